@@ -1,0 +1,3 @@
+from platewise.cli.app import main
+
+main()

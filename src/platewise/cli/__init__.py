@@ -1,0 +1,1 @@
+"""The `platewise` command: one module for each subcommand."""

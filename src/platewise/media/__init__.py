@@ -1,0 +1,1 @@
+"""Images in and out: orientation, colour order and limits."""

@@ -1,0 +1,130 @@
+"""Any image that a user brings, as upright BGR pixels."""
+
+import io
+import os
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import AvifImagePlugin, Image, ImageOps, UnidentifiedImageError
+
+from platewise.errors import ImageError, needs_extra
+from platewise.media.files import write_whole
+from platewise.media.pixels import Pixels
+
+ImageInput: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[np.uint8]
+
+MAX_PIXELS = 200_000_000
+TOO_LARGE = f"the image is past the limit of {MAX_PIXELS // 1_000_000} megapixels"
+FORMATS = "JPEG, PNG, WebP, AVIF, TIFF, BMP or HEIC"
+
+
+def name_of(image: object) -> str | None:
+    """The path that an image was given by, if any."""
+    return os.fsdecode(image) if isinstance(image, str | os.PathLike) else None
+
+
+def load(image: ImageInput) -> Pixels:
+    """Decode an image. The result may be read-only, and may be the very array that was given."""
+    if isinstance(image, np.ndarray):
+        return _from_array(image)
+    if not isinstance(image, str | os.PathLike | bytes | bytearray | memoryview | Image.Image):
+        raise ImageError(f"expected a path, bytes, a PIL image or a uint8 array, not {type(image).__name__}")
+    try:
+        if isinstance(image, Image.Image):
+            _check_size(*image.size)
+            return _from_pillow(ImageOps.exif_transpose(image))
+        with open(image, "rb") if isinstance(image, str | os.PathLike) else io.BytesIO(image) as stream:
+            return _decode(stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream))
+    except ImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageError(TOO_LARGE) from error
+    # Pillow's plugins raise nearly any exception on damaged input.
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or f"the image is truncated or damaged ({str(error).strip()})"
+        raise ImageError(cause[0].lower() + cause[1:]) from error
+
+
+def save(image: Pixels, file: Path) -> None:
+    """Write a picture in the format that the file's suffix names, with no metadata."""
+    encoded, content = cv2.imencode(file.suffix, image)
+    if not encoded:
+        raise ImageError(f"a picture of {image.shape[1]}x{image.shape[0]} does not fit the format of {file}")
+    write_whole(file, content.tobytes())
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    """Set Pillow up, and name the formats that it may open. Others, such as EPS, would start programs."""
+    # Pillow has only a process-wide limit. Its default is under ours; one that the program chose stands.
+    if Image.MAX_IMAGE_PIXELS == 1024**3 // 4 // 3:
+        Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+    AvifImagePlugin.DEFAULT_MAX_THREADS = 1
+    formats = ("JPEG", "PNG", "AVIF", "BMP", "WEBP", "TIFF")
+    if not find_spec("pillow_heif"):
+        return formats
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(decode_threads=1)
+    return (*formats, "HEIF")
+
+
+def _decode(stream: "io.BufferedReader[io.RawIOBase] | io.BufferedReader[io.BytesIO]") -> Pixels:
+    head = stream.peek(12)[:12]
+    if not head:
+        raise ImageError("the file is empty")
+    try:
+        opened = Image.open(stream, formats=_formats())
+    except UnidentifiedImageError:
+        if head[4:11] in (b"ftyphei", b"ftypmif") and "HEIF" not in _formats():
+            raise ImageError(needs_extra("heic", "reading HEIC")) from None
+        raise ImageError(f"not a {FORMATS} image, or its header is damaged") from None
+    with opened:
+        _check_size(*opened.size)
+        ImageOps.exif_transpose(opened, in_place=True)
+        return _from_pillow(opened)
+
+
+def _check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"{TOO_LARGE}: it is {width}x{height}")
+    if not width * height:
+        raise ImageError(f"the image is empty: it is {width}x{height}")
+
+
+def _from_pillow(image: Image.Image) -> Pixels:
+    if image.mode == "F":
+        raise ImageError("floating-point pixels have no known range: save the image with 8 or 16 bits")
+    if image.mode.startswith("I"):
+        # Pillow would clip these at 255. Cameras also keep 10 or 12 bits in a 16-bit file.
+        levels = np.asarray(image)
+        depth = next((bits for bits in (8, 10, 12) if levels.max() < 1 << bits), 16)
+        return _from_array((levels.clip(0, 65535) >> (depth - 8)).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    # In strips, because Pillow holds two copies of whatever it turns into bytes.
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    rows = max(1, 65536 // image.width)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.frombuffer(strip.tobytes("raw", "BGR"), np.uint8).reshape(-1, image.width, 3)
+    return pixels
+
+
+def _from_array(array: NDArray[np.uint8]) -> Pixels:
+    if array.dtype != np.uint8:
+        raise ImageError(f"the array holds {array.dtype}: give uint8 values from 0 to 255, in BGR order")
+    channels = 1 if array.ndim == 2 else array.shape[2] if array.ndim == 3 else 0
+    if channels not in (1, 3, 4):
+        raise ImageError(f"the array's shape is {array.shape}: give height x width, with 1, 3 or 4 channels last")
+    _check_size(array.shape[1], array.shape[0])
+    if channels == 3:
+        return np.ascontiguousarray(array)
+    return np.asarray(cv2.cvtColor(array, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR))

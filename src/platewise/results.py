@@ -1,0 +1,154 @@
+"""What recognition returns, and its one JSON form."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn
+
+from platewise.errors import ImageError
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels of the upright image."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def width(self) -> float:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> float:
+        return self.y2 - self.y1
+
+    @property
+    def area(self) -> float:
+        return max(self.width, 0.0) * max(self.height, 0.0)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2
+
+    def clipped(self, to: "Box") -> "Box":
+        """The part inside `to`. Its area is 0 where the two do not meet."""
+        return Box(max(self.x1, to.x1), max(self.y1, to.y1), min(self.x2, to.x2), min(self.y2, to.y2))
+
+    def sized(self, width: float, height: float) -> "Box":
+        """A box of this size about the same centre."""
+        x, y = self.centre
+        return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+
+    def grown(self, across: float, down: float) -> "Box":
+        """A box `across` times as wide and `down` times as high, about the same centre."""
+        return self.sized(self.width * across, self.height * down)
+
+    def iou(self, other: "Box") -> float:
+        """Intersection over union, from 0 to 1."""
+        shared = self.clipped(other).area
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def share_in(self, other: "Box") -> float:
+        """How much of this box lies inside `other`, from 0 to 1."""
+        shared = self.clipped(other).area
+        return shared / self.area if shared else 0.0
+
+
+def _pixels(values: tuple[float, ...]) -> list[float]:
+    return [round(value, 1) for value in values]
+
+
+@dataclass(frozen=True, slots=True)
+class Vehicle:
+    """`kind` is car, bus, truck or motorcycle; `confidence` is the detector's score, from 0 to 1."""
+
+    box: Box
+    kind: str
+    confidence: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"box": _pixels(self.box), "kind": self.kind, "confidence": round(self.confidence, 4)}
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    """Another text that a plate may hold, with its probability."""
+
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Plate:
+    """One plate.
+
+    `text` is upper case with no separators, top row first, and None when the plate cannot be read.
+    `confidence` is the probability that the whole text is right, and 0 when there is none.
+    `corners` run clockwise from the plate's top left, and `box` is their bounds.
+    """
+
+    text: str | None
+    confidence: float
+    character_confidences: tuple[float, ...]
+    alternatives: tuple[Alternative, ...]
+    box: Box
+    corners: tuple[tuple[float, float], ...]
+    detection_confidence: float
+    vehicle: Vehicle | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "text": self.text,
+            "confidence": round(self.confidence, 4),
+            "character_confidences": [round(value, 4) for value in self.character_confidences],
+            "alternatives": [{"text": a.text, "confidence": round(a.confidence, 4)} for a in self.alternatives],
+            "box": _pixels(self.box),
+            "corners": [_pixels(corner) for corner in self.corners],
+            "detection_confidence": round(self.detection_confidence, 4),
+            "vehicle": self.vehicle.to_dict() if self.vehicle else None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Everything found in one image, best plate first.
+
+    `source` is the image's path, or None if it had none. `elapsed_ms` runs from decoded pixels to result.
+    """
+
+    source: str | None
+    width: int
+    height: int
+    elapsed_ms: float
+    plates: tuple[Plate, ...]
+    vehicles: tuple[Vehicle, ...]
+
+    @property
+    def error(self) -> None:
+        """Always None: tells a `Result` from a `Failure`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "width": self.width,
+            "height": self.height,
+            "elapsed_ms": round(self.elapsed_ms, 2),
+            "plates": [plate.to_dict() for plate in self.plates],
+            "vehicles": [vehicle.to_dict() for vehicle in self.vehicles],
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Takes the place of a `Result` for an image in a batch that could not be read."""
+
+    source: str | None
+    error: str
+
+    @property
+    def plates(self) -> NoReturn:
+        """Raises `ImageError`, so that a damaged image never passes for one with no plates."""
+        raise ImageError(f"{self.source}: {self.error}" if self.source else self.error)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"source": self.source, "error": self.error}

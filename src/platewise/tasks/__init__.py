@@ -1,0 +1,1 @@
+"""Jobs built on recognition: drawing, scoring, rendering and training."""

@@ -1,0 +1,1 @@
+"""Synthetic plates and scenes, for training, tests and the demo."""

@@ -1,0 +1,28 @@
+"""Results as rows of CSV."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from platewise.results import Failure, Result
+
+COLUMNS = ("source", "text", "confidence", "x1", "y1", "x2", "y2", "vehicle", "error")
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """One record without its line end. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    line = io.StringIO()
+    formula = ("=", "+", "-", "@", "\t", "\r")
+    csv.writer(line).writerow(f"'{c}" if isinstance(c, str) and len(c) > 1 and c.startswith(formula) else c for c in cells)
+    return line.getvalue().removesuffix("\r\n")
+
+
+def rows_of(result: Result | Failure) -> list[list[object]]:
+    """A row for each plate. An image with no plate gets no row, and one that failed gets its error."""
+    if isinstance(result, Failure):
+        return [[result.source, *[None] * (len(COLUMNS) - 2), result.error]]
+    plates = [plate.to_dict() for plate in result.plates]
+    return [
+        [result.source, p["text"], p["confidence"], *p["box"], p["vehicle"] and p["vehicle"]["kind"], None]
+        for p in plates
+    ]

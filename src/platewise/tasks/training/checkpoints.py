@@ -1,0 +1,47 @@
+"""Where a network's weights come from, and how they are kept."""
+
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import nn
+
+from platewise.errors import ModelError
+from platewise.media.files import write_whole
+from platewise.tasks.training.networks import Detector
+
+SHIPPED = Path(__file__).parent / "shipped"
+BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+
+
+def checkpoint_in(folder: Path, name: str) -> Path:
+    return folder / f"{name}.safetensors"
+
+
+def load_checkpoint(network: nn.Module, file: Path) -> None:
+    try:
+        network.load_state_dict(load_file(file))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise ModelError(f"{file} is not a checkpoint of this network: {str(error).splitlines()[0]}") from error
+
+
+def save_checkpoint(network: nn.Module, file: Path) -> None:
+    """Keep the weights in fp16. Small tensors stay as they are: a variance can overflow it."""
+    weights = {k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in network.state_dict().items()}
+    write_whole(file, save(weights))
+
+
+def load_backbone(detector: Detector) -> None:
+    """Download the ImageNet weights of MobileNetV4 into the detector's three strides."""
+    published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+    layers = [("conv_stem", "bn1")] + [(f"blocks.{s}.{b}.conv", f"blocks.{s}.{b}.bn1") for s in (0, 1) for b in (0, 1)]
+    for block in (f"blocks.{stage}.{index}" for stage in (2, 3) for index in range(6)):
+        parts = (f"{block}.{part}" for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj"))
+        layers += [(f"{part}.conv", f"{part}.bn") for part in parts if f"{part}.conv.weight" in published]
+    # The published network takes RGB.
+    published["conv_stem.weight"] = published["conv_stem.weight"].flip(1)
+    strides = nn.Sequential(detector.stride8, detector.stride16, detector.stride32)
+    ours = [module for module in strides.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
+    for module, name in zip(ours, (name for pair in layers for name in pair), strict=True):
+        module.load_state_dict({key: published[f"{name}.{key}"] for key in module.state_dict()})

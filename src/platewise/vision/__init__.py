@@ -1,0 +1,1 @@
+"""From pixels to plates: the networks, the engine and `Recognizer`."""

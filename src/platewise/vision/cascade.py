@@ -1,0 +1,127 @@
+"""The default engine: survey the frame, look closer where a plate can be, and find its corners."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+from platewise.media.pixels import Pixels
+from platewise.results import Box, Vehicle
+from platewise.vision.corners import CornerFinder
+from platewise.vision.detector import Detector, Mark, distinct
+from platewise.vision.engine import Candidate, Fate, Trace
+from platewise.vision.geometry import frame_of
+from platewise.vision.models import load_network
+
+# Areas and widths are in the network's pixels unless they say otherwise.
+SURVEY_AREA = 416 * 224
+COARSEST_SURVEY = 0.105
+"""Past 4K the survey grows with the frame, so that a car 250 px wide can always be seen."""
+LARGEST_SURVEY_ZOOM, LARGEST_LOOK_ZOOM = 1.5, 2.5
+TILE, TILE_OVERLAP = 768, 96
+CROWD = 10
+"""So many small things in one survey mean that others went unseen, and it is repeated finer."""
+SMALL_VEHICLE = 64
+
+VEHICLE_LOOK_AREA = 192 * 160
+SMALLEST_VEHICLE = 110
+"""In the frame's pixels. A narrower vehicle's plate is too small to read."""
+TRUSTED_WIDTHS = (22, 150)
+PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
+WORTH_A_LOOK = 1.25
+"""A look must enlarge at least this much more than the view that asked for it."""
+CANDIDATE_FLOOR = 0.25
+
+
+class Cascade:
+    def __init__(self, models: Path, corners: CornerFinder) -> None:
+        self._detector = Detector(load_network(models, "detector"))
+        self._corners = corners
+
+    def locate(self, frame: Pixels, trace: Trace) -> tuple[list[Candidate], list[Vehicle]]:
+        marks, vehicles, scale = self._survey(frame, trace)
+        marks = self._settled(frame, marks, trace)
+        for vehicle in vehicles:
+            if not any(_carries(vehicle, mark) for mark in marks):
+                marks += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, trace), trace)
+        if not any(mark.confidence >= 0.5 for mark in marks):
+            marks += self._step_back(frame, trace)
+        candidates = []
+        for mark in distinct(marks, 0.3):
+            if mark.confidence >= CANDIDATE_FLOOR:
+                candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
+            else:
+                reason = f"the detector's score {mark.confidence:.2f} is under {CANDIDATE_FLOOR}"
+                trace.fates.append(Fate(mark.box, False, reason))
+        return candidates, vehicles
+
+    def _survey(self, frame: Pixels, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
+        whole = frame_of(frame)
+        scale = min(max(math.sqrt(SURVEY_AREA / whole.area), COARSEST_SURVEY), LARGEST_SURVEY_ZOOM)
+        marks: list[Mark] = []
+        vehicles: list[Vehicle] = []
+        while True:
+            views = [self._detector.view(frame, tile, scale) for tile in _tiles(whole, scale)]
+            trace.surveys += views
+            marks = distinct(marks + [mark for view in views for mark in view.marks], 0.3)
+            # A vehicle that the coarser survey saw whole may now be in pieces, one in each tile.
+            vehicles = distinct(vehicles + [vehicle for view in views for vehicle in view.vehicles], 0.45)
+            small_plates = sum(mark.box.width * scale < TRUSTED_WIDTHS[0] for mark in marks)
+            small_vehicles = sum(SMALLEST_VEHICLE <= v.box.width < SMALL_VEHICLE / scale for v in vehicles)
+            if max(small_plates, small_vehicles) < CROWD or scale >= 0.5:
+                return marks, vehicles, scale
+            scale *= 2
+
+    def _look_at_vehicle(self, frame: Pixels, vehicle: Vehicle, surveyed_at: float, trace: Trace) -> list[Mark]:
+        window = vehicle.box.grown(1.16, 1.16).clipped(frame_of(frame))
+        scale = min(math.sqrt(VEHICLE_LOOK_AREA / window.area), LARGEST_LOOK_ZOOM)
+        # A motorcycle is narrow, and its plate is not.
+        if max(vehicle.box.width, vehicle.box.height) < SMALLEST_VEHICLE or scale < surveyed_at * WORTH_A_LOOK:
+            return []
+        trace.looks.append(view := self._detector.view(frame, window, scale))
+        return view.marks
+
+    def _settled(self, frame: Pixels, marks: list[Mark], trace: Trace) -> list[Mark]:
+        """Replace each mark that is too small, too large or cut off by what a look centred on it shows."""
+        settled = []
+        for mark in marks:
+            scale = min(PLATE_IN_LOOK / mark.box.width, LARGEST_LOOK_ZOOM)
+            seen = mark.box.width * mark.scale
+            doubtful = seen < TRUSTED_WIDTHS[0] or mark.confidence < 0.4
+            if not (mark.cut or seen > TRUSTED_WIDTHS[1] or (doubtful and scale >= mark.scale * WORTH_A_LOOK)):
+                settled.append(mark)
+                continue
+            window = mark.box.sized(PLATE_LOOK[0] / scale, PLATE_LOOK[1] / scale)
+            trace.looks.append(view := self._detector.view(frame, window, scale))
+            again = [other for other in view.marks if other.box.clipped(mark.box).area or not other.cut]
+            if seen > TRUSTED_WIDTHS[1]:
+                # This look is coarser than the view that made the mark, so it cannot speak against it.
+                again.append(mark)
+            if not again:
+                trace.fates.append(Fate(mark.box, False, "a closer look found no plate there"))
+            settled += again
+        return settled
+
+    def _step_back(self, frame: Pixels, trace: Trace) -> list[Mark]:
+        """See the whole frame small, with room around it, in case it is all one plate."""
+        whole = frame_of(frame)
+        scale = min(96 / whole.width, 64 / whole.height)
+        trace.looks.append(view := self._detector.view(frame, whole.sized(128 / scale, 96 / scale), scale))
+        return [mark for mark in view.marks if mark.box.width > whole.width / 3]
+
+
+def _carries(vehicle: Vehicle, mark: Mark) -> bool:
+    return mark.confidence >= 0.4 and mark.box.share_in(vehicle.box) > 0.7
+
+
+def _tiles(whole: Box, scale: float) -> Iterator[Box]:
+    """Overlapping windows that cover the frame, so that the network's memory does not grow with it."""
+
+    def spans(side: float) -> list[tuple[float, float]]:
+        overlap = TILE_OVERLAP / scale
+        count = max(1, math.ceil((side - overlap) / (TILE / scale - overlap)))
+        step = (side - overlap) / count
+        return [(index * step, side - (count - 1 - index) * step) for index in range(count)]
+
+    for (y1, y2), (x1, x2) in product(spans(whole.height), spans(whole.width)):
+        yield Box(x1, y1, x2, y2)

@@ -1,0 +1,72 @@
+"""From the reader's frames to texts with probabilities."""
+
+from collections import defaultdict
+from typing import TypeAlias
+
+import numpy as np
+
+from platewise.vision.geometry import Floats
+from platewise.vision.shapes import ALPHABET
+
+Texts: TypeAlias = dict[str, float]
+"""Probability by text. What the values lack of 1 belongs to texts too unlikely to list."""
+
+BEAM = 12
+NEGLIGIBLE = 1e-3
+
+
+def softmax(logits: Floats) -> Floats:
+    raised = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(raised / raised.sum(-1, keepdims=True))
+
+
+def decode(frames: Floats) -> Texts:
+    """Prefix beam search over frames x symbols of probabilities. Each text sums the paths that spell it."""
+    likely: defaultdict[int, list[tuple[str, float]]] = defaultdict(list)
+    rows, symbols = np.nonzero(frames[:, 1:] > NEGLIGIBLE)
+    for row, symbol, chance in zip(rows.tolist(), symbols.tolist(), frames[rows, symbols + 1].tolist(), strict=True):
+        likely[row].append((ALPHABET[symbol], chance))
+
+    # For each prefix: the probability of ending on a blank, and on its last character.
+    beam: dict[str, list[float]] = {"": [1.0, 0.0]}
+    for row, blank in enumerate(frames[:, 0].tolist()):
+        grown = {text: [(closed + held) * blank, 0.0] for text, (closed, held) in beam.items()}
+        for character, chance in likely.get(row, ()):
+            for text, (closed, held) in beam.items():
+                repeats = text[-1:] == character
+                if repeats:
+                    grown[text][1] += held * chance
+                grown.setdefault(text + character, [0.0, 0.0])[1] += (closed if repeats else closed + held) * chance
+        if row in likely:
+            ranked = sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:BEAM]
+            floor = sum(ranked[0][1]) * NEGLIGIBLE / 10
+            grown = {text: ends for text, ends in ranked if ends[0] + ends[1] >= floor}
+        beam = grown
+    return {text: closed + held for text, (closed, held) in beam.items()}
+
+
+def comparable(text: str) -> str:
+    """The form in which texts are compared: many plates draw O and 0 alike."""
+    return text.replace("O", "0")
+
+
+def ranked(texts: Texts) -> list[tuple[str, float]]:
+    """Likeliest first. Spellings that differ only in O and 0 count as one, under the likeliest of them."""
+    merged: dict[str, tuple[str, float]] = {}
+    for text, chance in sorted(texts.items(), key=lambda item: -item[1]):
+        spelling, so_far = merged.get(comparable(text), (text, 0.0))
+        merged[comparable(text)] = spelling, so_far + chance
+    return sorted(merged.values(), key=lambda item: -item[1])
+
+
+def character_confidences(texts: list[tuple[str, float]]) -> tuple[float, ...]:
+    """For each character of the first text, the probability of the texts that do not dispute it."""
+    best = comparable(texts[0][0])
+    support = [0.0] * len(best)
+    for text, chance in texts:
+        other = comparable(text)
+        for index, character in enumerate(best):
+            # A text of another length agrees where it lines up from either end.
+            if character in (other[index : index + 1], other[::-1][len(best) - 1 - index : len(best) - index]):
+                support[index] += chance
+    return tuple(min(value, 1.0) for value in support)

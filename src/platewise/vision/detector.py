@@ -1,0 +1,118 @@
+"""The detector network: plates and vehicles in one window of a frame."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import cv2
+import numpy as np
+
+from platewise.media.pixels import Pixels
+from platewise.results import Box, Vehicle
+from platewise.vision.geometry import Floats, frame_of, resize
+from platewise.vision.models import Network
+from platewise.vision.shapes import KINDS, STRIDE, VEHICLE_REACH
+
+PLATE_FLOOR, VEHICLE_FLOOR = 0.12, 0.25
+BLOCK = 32
+"""The network's input sides are multiples of this."""
+PADDING = (115, 115, 115)
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A place that the detector takes for a plate."""
+
+    box: Box
+    confidence: float
+    scale: float
+    """Network pixels to a pixel of the frame."""
+    cut: bool
+    """Whether it reaches an edge of the window that is no edge of the frame."""
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """What one window of the frame showed. Boxes are in the frame's pixels."""
+
+    window: Box
+    marks: list[Mark]
+    vehicles: list[Vehicle]
+
+
+class Scored(Protocol):
+    @property
+    def box(self) -> Box: ...
+    @property
+    def confidence(self) -> float: ...
+
+
+Thing = TypeVar("Thing", bound=Scored)
+
+
+def distinct(things: Iterable[Thing], iou: float, inside: float = 1.1) -> list[Thing]:
+    """Best first, without those that overlap a better one by `iou`, or where one lies `inside` the other."""
+    ranked = sorted(things, key=lambda thing: -thing.confidence)
+    if len(ranked) < 2:
+        return ranked
+    boxes = np.array([thing.box for thing in ranked])
+    areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
+    alive = np.ones(len(ranked), bool)
+    for index, box in enumerate(boxes[:-1]):
+        if alive[index]:
+            rest, others = boxes[index + 1 :], areas[index + 1 :]
+            shared = (np.minimum(rest[:, 2:], box[2:]) - np.maximum(rest[:, :2], box[:2])).clip(0).prod(1)
+            apart = shared <= iou * (areas[index] + others - shared)
+            alive[index + 1 :] &= apart & (shared <= inside * np.minimum(areas[index], others))
+    return [thing for thing, kept in zip(ranked, alive, strict=True) if kept]
+
+
+class Detector:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def view(self, frame: Pixels, window: Box, scale: float) -> View:
+        """Look at `window`, enlarged about `scale` times. What lies outside the frame is padded with grey."""
+        whole = frame_of(frame)
+        x1, y1, x2, y2 = window.clipped(whole)
+        shown = Box(math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2))
+        if not shown.area:
+            return View(window, [], [])
+        width, height = (max(1, round(side * scale / BLOCK)) * BLOCK for side in (window.width, window.height))
+        inner = (
+            min(max(1, round(shown.width / window.width * width)), width),
+            min(max(1, round(shown.height / window.height * height)), height),
+        )
+        picture = resize(frame[int(shown.y1) : int(shown.y2), int(shown.x1) : int(shown.x2)], inner)
+        left, top = (width - inner[0]) // 2, (height - inner[1]) // 2
+        if inner != (width, height):
+            border = (top, height - inner[1] - top, left, width - inner[0] - left)
+            picture = np.asarray(cv2.copyMakeBorder(picture, *border, cv2.BORDER_CONSTANT, value=PADDING))
+        maps, kinds = self._network(picture)
+        across, down = inner[0] / shown.width, inner[1] / shown.height
+
+        def placed(row: int, column: int, raw: Floats, reach: float) -> Box:
+            dx, dy, log_width, log_height = raw[:, row, column].tolist()
+            x = shown.x1 + ((column + 0.5 + dx * reach) * STRIDE - left) / across
+            y = shown.y1 + ((row + 0.5 + dy * reach) * STRIDE - top) / down
+            return Box(x, y, x, y).sized(math.exp(log_width) * STRIDE / across, math.exp(log_height) * STRIDE / down)
+
+        marks, vehicles = [], []
+        for row, column, score in _peaks(maps[0], PLATE_FLOOR):
+            box = placed(row, column, maps[2:6], 1).clipped(whole)
+            if box.area:
+                marks.append(Mark(box, score, across, box.grown(1.1, 1.1).clipped(whole).share_in(shown) < 0.999))
+        for row, column, score in _peaks(maps[1], VEHICLE_FLOOR):
+            box = placed(row, column, maps[6:10], VEHICLE_REACH).clipped(whole)
+            if box.area:
+                vehicles.append(Vehicle(box, KINDS[kinds[:, row // 2, column // 2].argmax()], score))
+        return View(window, distinct(marks, 0.3), distinct(vehicles, 0.45))
+
+
+def _peaks(logits: Floats, floor: float) -> Iterator[tuple[int, int, float]]:
+    """Row, column and score of each cell that reaches `floor` and tops its eight neighbours."""
+    highest = cv2.dilate(logits, np.ones((3, 3), np.uint8))
+    rows, columns = np.nonzero((logits == highest) & (logits >= math.log(floor / (1 - floor))))
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        yield row, column, 1 / (1 + math.exp(-logits[row, column]))

@@ -1,0 +1,44 @@
+"""What an engine does, and the record of its work that `--explain` draws."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from platewise.media.pixels import Pixels
+from platewise.results import Box, Vehicle
+from platewise.vision.detector import View
+from platewise.vision.geometry import Floats, bounds
+from platewise.vision.reader import Reading
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A place that may hold a plate, not yet read."""
+
+    quad: Floats
+    confidence: float
+
+    @property
+    def box(self) -> Box:
+        return bounds(self.quad)
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    """What became of one candidate, and why."""
+
+    box: Box
+    kept: bool
+    reason: str
+    reading: Reading | None = None
+
+
+@dataclass(slots=True)
+class Trace:
+    surveys: list[View] = field(default_factory=list)
+    looks: list[View] = field(default_factory=list)
+    fates: list[Fate] = field(default_factory=list)
+
+
+class Engine(Protocol):
+    def locate(self, frame: Pixels, trace: Trace) -> tuple[list[Candidate], list[Vehicle]]:
+        """Find where plates may be, and the vehicles. Reading is shared by all engines."""

@@ -1,0 +1,55 @@
+"""Model folders, and networks on ONNX Runtime."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+import cv2
+
+from platewise.errors import ModelError
+from platewise.media.pixels import Pixels
+from platewise.vision.geometry import Floats
+
+# ONNX Runtime's official builds send usage data unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+SHIPPED = Path(__file__).parent / "weights"
+MANIFEST = "models.json"
+FORMAT = 1
+
+
+class Network:
+    """One network. Each call runs on the calling thread alone, and threads may share it."""
+
+    def __init__(self, model: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # A memory plan is kept for every input size, and looks come in many.
+        options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._takes_bgra = self._session.get_inputs()[0].shape[3] == 4
+
+    def __call__(self, picture: Pixels) -> list[Floats]:
+        given = cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA) if self._takes_bgra else picture
+        return [output[0] for output in self._session.run(None, {"picture": given[None]})]
+
+
+def load_network(folder: Path, name: str) -> Network:
+    """Load `name` from a folder that `platewise train export` wrote, after checking its hash."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] != FORMAT:
+            raise ModelError(f"{folder} has format {manifest['format']}, and this release reads {FORMAT}: upgrade")
+        expected, model = manifest["sha256"][name], (folder / f"{name}.onnx").read_bytes()
+    except OSError as error:
+        raise ModelError(f"{folder} is not a model folder: {error.filename}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"{folder / MANIFEST} is damaged, or lists no {name}: export the folder again") from error
+    if hashlib.sha256(model).hexdigest() != expected:
+        raise ModelError(f"{folder / name}.onnx does not match its hash in {MANIFEST}: copy or export it again")
+    return Network(model)

@@ -1,0 +1,64 @@
+"""The reader: what a flattened plate says, or that it says nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platewise.media.pixels import Pixels
+from platewise.vision import ctc
+from platewise.vision.geometry import Floats, flatten, grow
+from platewise.vision.models import Network
+from platewise.vision.regions import Region
+from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
+
+SURE = 0.95
+HOPELESS = 0.03
+OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
+"""An unsure plate is read again, framed tighter and looser, and the readings are averaged."""
+SHORTEST_TEXT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    quad: Floats
+    """Turned to start at the plate's top left, if it was upside down."""
+    texts: list[tuple[str, float]]
+    """Likeliest first, each with the probability that this is a plate and holds exactly that text."""
+    verdict: Floats
+    """The probability of each `Verdict`."""
+
+    @property
+    def confidence(self) -> float:
+        return self.texts[0][1] if self.texts else 0.0
+
+
+class Reader:
+    def __init__(self, network: Network, region: Region | None = None) -> None:
+        self._network, self._region = network, region
+
+    def read(self, frame: Pixels, quad: Floats) -> Reading:
+        glances = [self._glance(frame, quad, READER_MARGIN)]
+        if glances[0][1].argmax() == Verdict.UPSIDE_DOWN:
+            turned = quad[[2, 3, 0, 1]]
+            glance = self._glance(frame, turned, READER_MARGIN)
+            if glance[1].argmax() != Verdict.UPSIDE_DOWN:
+                quad, glances = turned, [glance]
+        reading = self._averaged(quad, glances)
+        if HOPELESS < reading.confidence < SURE:
+            reading = self._averaged(quad, glances + [self._glance(frame, quad, margin) for margin in OTHER_MARGINS])
+        return reading
+
+    def _glance(self, frame: Pixels, quad: Floats, margin: tuple[float, float]) -> tuple[ctc.Texts, Floats]:
+        frames, verdict = map(ctc.softmax, self._network(flatten(frame, grow(quad, margin), READER_SIZE)))
+        return ctc.decode(frames) if verdict[Verdict.PLATE] > HOPELESS else {}, verdict
+
+    def _averaged(self, quad: Floats, glances: list[tuple[ctc.Texts, Floats]]) -> Reading:
+        texts: ctc.Texts = {}
+        for seen, verdict in glances:
+            weight = float(verdict[Verdict.PLATE]) / len(glances)
+            for text, chance in seen.items():
+                if len(text) >= SHORTEST_TEXT:
+                    texts[text] = texts.get(text, 0.0) + chance * weight
+        if self._region:
+            texts = self._region.weigh(texts)
+        return Reading(quad, ctc.ranked(texts), np.mean([verdict for _, verdict in glances], 0))

@@ -1,0 +1,137 @@
+"""`Recognizer`: an image in, a `Result` out."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from threading import BoundedSemaphore
+
+import cv2
+
+from platewise.errors import ImageError, UsageError
+from platewise.media.images import ImageInput, load, name_of
+from platewise.media.pixels import Pixels
+from platewise.results import Failure, Plate, Result, Vehicle
+from platewise.vision.cascade import Cascade
+from platewise.vision.corners import CornerFinder
+from platewise.vision.engine import Engine, Fate, Trace
+from platewise.vision.geometry import frame_of, quad_of
+from platewise.vision.models import SHIPPED, load_network
+from platewise.vision.parallel import in_order
+from platewise.vision.reader import SURE, Reader
+from platewise.vision.regions import Region
+from platewise.vision.verify import verify
+
+ENGINES: dict[str, Callable[[Path, CornerFinder], Engine]] = {"cascade": Cascade}
+
+
+@dataclass(frozen=True, slots=True)
+class Examination:
+    """A result with the pixels and the steps behind it, for drawing and explaining."""
+
+    result: Result
+    frame: Pixels
+    trace: Trace
+
+
+class Recognizer:
+    """Finds and reads plates. Threads may share one.
+
+    `threads` is the most cores that it uses: each image takes one, and further calls wait their turn.
+    To keep that bound it turns off OpenCV's own thread pool, which is one setting for the whole process.
+    `region` is a code such as "gb", or a TOML file of formats. `models` is a folder that
+    `platewise train export` wrote.
+    """
+
+    def __init__(
+        self,
+        engine: str = "cascade",
+        threads: int = 1,
+        region: str | os.PathLike[str] | None = None,
+        models: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if engine not in ENGINES:
+            raise UsageError(f"unknown engine {engine!r}: use {', '.join(ENGINES)}")
+        if not isinstance(threads, int) or threads < 1:
+            raise UsageError(f"threads must be a whole number from 1, not {threads!r}")
+        folder = SHIPPED if models is None else Path(models)
+        self.threads = threads
+        self._reader = Reader(load_network(folder, "reader"), None if region is None else Region(region))
+        self._corners = CornerFinder(load_network(folder, "corners"))
+        self._engine = ENGINES[engine](folder, self._corners)
+        self._cores = BoundedSemaphore(threads)
+        if cv2.getNumThreads() > 1:
+            cv2.setNumThreads(1)
+
+    def read(self, image: ImageInput, *, crop: bool = False) -> Result:
+        """Read a path, encoded bytes, a PIL image or a uint8 array (BGR as in OpenCV; grey and BGRA too).
+
+        With `crop`, the image is taken to be one plate already. Raises `ImageError` on bad input.
+        """
+        try:
+            return self.examine(image, crop=crop).result
+        except ImageError as error:
+            if source := name_of(image):
+                raise ImageError(f"{source}: {error}") from error
+            raise
+
+    def read_many(self, images: Iterable[ImageInput], *, crop: bool = False) -> Iterator[Result | Failure]:
+        """Read lazily and in order, `threads` at a time. A bad image gives a `Failure`, and the rest go on."""
+        if isinstance(images, str | bytes | os.PathLike):
+            raise UsageError("read_many takes a list or an iterator of images: use read for one")
+
+        def attempt(image: ImageInput) -> Result | Failure:
+            try:
+                return self.examine(image, crop=crop).result
+            except ImageError as error:
+                return Failure(name_of(image), str(error))
+
+        return in_order(attempt, images, self.threads)
+
+    def examine(self, image: ImageInput, *, crop: bool = False) -> Examination:
+        """`read`, keeping what it saw on the way. For platewise's own tasks: its form may change."""
+        with self._cores:
+            frame, trace = load(image), Trace()
+            began = time.perf_counter()
+            plates, vehicles = self._read_crop(frame, trace) if crop else self._read_scene(frame, trace)
+            elapsed_ms = (time.perf_counter() - began) * 1000
+        result = Result(name_of(image), frame.shape[1], frame.shape[0], elapsed_ms, tuple(plates), tuple(vehicles))
+        return Examination(result, frame, trace)
+
+    def _read_scene(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
+        candidates, vehicles = self._engine.locate(frame, trace)
+        whole = frame_of(frame)
+        found = [verify(self._reader.read(frame, c.quad), c.confidence, whole, vehicles, trace) for c in candidates]
+        plates: list[Plate] = []
+        for plate in sorted(filter(None, found), key=_merit, reverse=True):
+            if any(max(plate.box.share_in(kept.box), kept.box.share_in(plate.box)) > 0.5 for kept in plates):
+                index = next(i for i, fate in enumerate(trace.fates) if fate.box is plate.box)
+                trace.fates[index] = Fate(plate.box, False, "it overlaps a better plate", trace.fates[index].reading)
+            else:
+                plates.append(plate)
+        return plates, vehicles
+
+    def _read_crop(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
+        """Read the image as it is. If that is unsure, it may be slanted or have a margin: try its corners too."""
+        whole = frame_of(frame)
+        reading = self._reader.read(frame, quad_of(whole))
+        if reading.confidence < SURE:
+            fitted = self._reader.read(frame, self._corners.find(frame, whole))
+            reading = max(reading, fitted, key=lambda each: each.confidence)
+        return list(filter(None, [verify(reading, 1.0, whole, [], trace, given=True)])), []
+
+
+def _merit(plate: Plate) -> tuple[float, float]:
+    return plate.confidence * plate.detection_confidence, plate.detection_confidence
+
+
+@cache
+def default_recognizer() -> Recognizer:
+    return Recognizer()
+
+
+def read(image: ImageInput, *, crop: bool = False) -> Result:
+    """`Recognizer.read` with default settings. The models load on the first call."""
+    return default_recognizer().read(image, crop=crop)

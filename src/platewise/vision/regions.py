@@ -1,0 +1,61 @@
+"""Plate formats by region, as a soft prior on the reader's texts."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+
+from platewise.errors import UsageError
+from platewise.vision.ctc import Texts
+
+BUILT_IN = Path(__file__).with_name("regions.toml")
+FAVOUR = 12.0
+"""How many times likelier a text becomes by fitting a format. A clear vanity plate outweighs it."""
+
+
+class Region:
+    """`code` is a key of regions.toml, or the path of a TOML file with a list named `formats`."""
+
+    def __init__(self, code: str | os.PathLike[str]) -> None:
+        self._formats: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
+        for written in _formats(os.fspath(code)):
+            form = re.sub(r"[ .-]", "", written)
+            classes = ({"@": "[A-Z0]", "#": "[0-9O]", "?": "."}.get(symbol, symbol) for symbol in form)
+            self._formats.setdefault(len(form), []).append((form, re.compile("".join(classes))))
+
+    def _fitted(self, text: str) -> str | None:
+        """The text with O and 0 as the nearest format that it fits wants them."""
+        swaps = {("@", "0"): "O", ("#", "O"): "0"}
+        spellings = [
+            "".join(swaps.get(pair, pair[1]) for pair in zip(form, text, strict=True))
+            for form, pattern in self._formats.get(len(text), ())
+            if pattern.fullmatch(text)
+        ]
+        return min(spellings, key=lambda spelling: sum(map(str.__ne__, spelling, text)), default=None)
+
+    def weigh(self, texts: Texts) -> Texts:
+        """Move probability to the texts that fit. The sum stays, so a prior alone never makes a reading sure."""
+        weighed: Texts = {}
+        for text, chance in texts.items():
+            fitted = self._fitted(text)
+            weighed[fitted or text] = weighed.get(fitted or text, 0.0) + chance * (FAVOUR if fitted else 1)
+        scale = sum(texts.values()) / (sum(weighed.values()) or 1)
+        return {text: chance * scale for text, chance in weighed.items()}
+
+
+def _formats(code: str) -> list[str]:
+    if not code.lower().endswith(".toml"):
+        known: dict[str, list[str]] = tomllib.loads(BUILT_IN.read_text("utf-8"))
+        if code.lower() not in known:
+            raise UsageError(f"unknown region {code!r}: use one of {', '.join(known)}, or a .toml file of formats")
+        return known[code.lower()]
+    try:
+        formats = tomllib.loads(Path(code).read_text("utf-8-sig")).get("formats")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read the formats in {code}: {error}") from error
+    if not isinstance(formats, list) or not formats:
+        raise UsageError(f'{code} needs a list such as formats = ["@@ ###"]')
+    for form in formats:
+        if not isinstance(form, str) or not re.fullmatch(r"[@#?A-Z0-9 .-]+", form):
+            raise UsageError(f"{code}: {form!r} is no format: use @ for a letter, # for a digit and ? for either")
+    return formats
