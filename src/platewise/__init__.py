@@ -1,8 +1,17 @@
 """Find and read licence plates."""
 
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from platewise.errors import ImageError, ModelError, PlatewiseError, UsageError
 from platewise.results import Alternative, Box, Failure, Plate, Result, Vehicle
-from platewise.vision.recognizer import Recognizer, read
+
+# ONNX Runtime's official builds send usage data unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+if TYPE_CHECKING:
+    from platewise.vision.recognizer import Recognizer, read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,3 +28,15 @@ __all__ = [
     "Vehicle",
     "read",
 ]
+_HOMES = {"Recognizer": "vision.recognizer", "read": "vision.recognizer"}
+
+
+def __getattr__(name: str) -> object:
+    """Load numpy and ONNX Runtime on first use, so that the command can bound their threads beforehand."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'platewise' has no attribute {name!r}")
+    return getattr(import_module(f"platewise.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

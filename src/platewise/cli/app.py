@@ -2,31 +2,20 @@
 
 import io
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 import platewise
 from platewise.cli import demo, evaluate, read, train
 from platewise.cli.terminal import say
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(read.read)
-app.command("eval")(evaluate.evaluate)
-app.add_typer(train.app, name="train")
-app.command()(demo.demo)
 
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"platewise {platewise.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
-) -> None:
+@click.group(
+    commands=[read.read, evaluate.evaluate, train.train, demo.demo],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
+)
+@click.version_option(platewise.__version__, message="platewise %(version)s")
+def app() -> None:
     """Find and read licence plates."""
 
 

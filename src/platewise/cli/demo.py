@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from platewise.cli.options import Format
+from platewise.cli import options
 from platewise.cli.read import print_results
 from platewise.cli.terminal import say
 from platewise.media.images import save
@@ -16,11 +15,11 @@ from platewise.vision.recognizer import Recognizer
 TEXT = "PW 27 XKD"
 
 
-def demo(
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Where the pictures go; a new temporary folder by default.")
-    ] = None,
-) -> None:
+@click.command()
+@click.option(
+    "--out", type=options.FOLDER, metavar="DIR", help="Where the pictures go; by default, a temporary folder."
+)
+def demo(out: Path | None) -> None:
     """Render a street scene, read it, and show the result."""
     # Imported late, to keep them out of the start-up of other commands.
     import tempfile
@@ -33,5 +32,5 @@ def demo(
     save(scene, folder / "demo.jpg")
     save(annotate(scene, result), folder / "demo-read.jpg")
     say(f"Rendered a car with the plate {TEXT}, and read it in {result.elapsed_ms:.1f} ms.")
-    print_results([replace(result, source=str(folder / "demo.jpg"))], Format.TABLE)
+    print_results([replace(result, source=str(folder / "demo.jpg"))], "table")
     say(f"See {folder / 'demo-read.jpg'}, then try a photo of your own: platewise read PHOTO")

@@ -1,10 +1,10 @@
 """`platewise eval`"""
 
 import json
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from platewise.cli import options
 from platewise.cli.terminal import print_row, say, with_progress
@@ -16,25 +16,19 @@ from platewise.tasks.scoring import SURE, Score, read_photos, score
 from platewise.vision.recognizer import Recognizer
 
 
-def evaluate(
-    labels: Annotated[list[Path], typer.Argument(metavar="LABELS.jsonl...", help="Several are scored as one set.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    sheet: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a contact sheet of the mistakes (.jpg or .png).")
-    ] = None,
-    engine: options.Engine = "cascade",
-    threads: options.Threads = options.CORES,
-    region: options.Region = None,
-    models: options.Models = None,
-    crop: options.Crop = False,
-) -> None:
-    """Score the recogniser on labelled photos."""
+@click.command("eval")
+@click.argument("labels", metavar="LABELS.jsonl...", nargs=-1, required=True, type=Path)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.option("--sheet", type=options.FILE, help="Write a contact sheet of the mistakes, as .jpg or .png.")
+@options.recognizer(default_threads=options.CORES)
+@options.crop
+def evaluate(labels: tuple[Path, ...], as_json: bool, sheet: Path | None, recognizer: Recognizer, crop: bool) -> None:
+    """Score the recogniser on labelled photos. Several files are scored as one set."""
     photos = [photo for file in labels for photo in read_labels(file)]
     if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise UsageError(f"--sheet writes .jpg or .png, not {sheet.name}")
     if sheet and sheet.resolve() in {photo.image.resolve() for photo in photos}:
         raise UsageError(f"--sheet would overwrite {sheet}, one of the labelled photos")
-    recognizer = Recognizer(engine, threads, region, models)
     total = score(with_progress(read_photos(recognizer, photos, crop), len(photos), "Scoring"))
     if as_json:
         print(json.dumps(total.to_dict()))
@@ -52,7 +46,7 @@ def evaluate(
     for failure in total.failures:
         say(f"{failure.source}: {failure.error}")
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _print_table(total: Score) -> None:

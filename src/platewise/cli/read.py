@@ -4,12 +4,10 @@ import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from platewise.cli import options
-from platewise.cli.options import Format
 from platewise.cli.terminal import print_row, say, with_progress
 from platewise.errors import UsageError
 from platewise.results import Failure, Result
@@ -20,42 +18,38 @@ from platewise.vision.recognizer import Recognizer
 WIDTHS = (11, 10, 10, 22)
 
 
+@click.command()
+@click.argument("inputs", metavar="IMAGE|FOLDER...", nargs=-1, required=True)
+@options.form
+@options.recognizer(default_threads=1)
+@options.crop
+@click.option("--draw", type=options.FOLDER, metavar="DIR", help="Write annotated copies.")
+@click.option("--explain", type=options.FOLDER, metavar="DIR", help="Show each stage, and why candidates were dropped.")
 def read(
-    inputs: Annotated[list[str], typer.Argument(metavar="IMAGE|FOLDER...", help="Use - for standard input.")],
-    form: options.FormatOption = Format.TABLE,
-    engine: options.Engine = "cascade",
-    threads: options.Threads = 1,
-    region: options.Region = None,
-    models: options.Models = None,
-    crop: options.Crop = False,
-    draw: Annotated[Path | None, typer.Option(metavar="DIR", file_okay=False, help="Write annotated copies.")] = None,
-    explain: Annotated[
-        Path | None, typer.Option(metavar="DIR", file_okay=False, help="Show each stage, and why candidates were dropped.")
-    ] = None,
+    inputs: tuple[str, ...], form: str, recognizer: Recognizer, crop: bool, draw: Path | None, explain: Path | None
 ) -> None:
-    """Read the plates in images, and in every image under folders."""
+    """Read the plates in images, in every image under folders, or in standard input (-)."""
     if inputs.count("-") > 1:
         raise UsageError("standard input holds one image: give - once")
     if draw and explain and draw.resolve() == explain.resolve():
         raise UsageError("--draw and --explain need different folders")
-    recognizer = Recognizer(engine, threads, region, models)
     jobs = jobs_for(inputs, sys.stdin.buffer.read() if "-" in inputs else b"", filter(None, (draw, explain)))
     results = read_all(recognizer, jobs, crop, draw, explain)
     if print_results(with_progress(results, len(jobs), "Reading"), form):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
-def print_results(results: Iterable[Result | Failure], form: Format) -> int:
+def print_results(results: Iterable[Result | Failure], form: str) -> int:
     """Print results as they come, and return how many failed."""
-    if form is Format.TABLE:
+    if form == "table":
         print_row(("TEXT", "CONFIDENCE", "VEHICLE", "BOX", "SOURCE"), WIDTHS)
-    elif form is Format.CSV:
+    elif form == "csv":
         print(rows.csv_line(rows.COLUMNS))
     failed = 0
     for result in results:
-        if form is Format.JSONL:
+        if form == "jsonl":
             print(json.dumps(result.to_dict()))
-        elif form is Format.CSV:
+        elif form == "csv":
             for row in rows.rows_of(result):
                 print(rows.csv_line(row))
         else:

@@ -4,21 +4,27 @@ import math
 import time
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from platewise.cli import options
 from platewise.cli.terminal import say
 from platewise.errors import UsageError, needs_extra
+from platewise.vision.recognizer import Recognizer
 
-app = typer.Typer(no_args_is_help=True, help="Train the networks, and export them as a model folder.")
+data_option = click.option(
+    "--data",
+    required=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The Parquet training folder.",
+)
+out_option = click.option("--out", required=True, type=options.FOLDER, metavar="DIR", help="The folder to write to.")
 
-Data = Annotated[Path, typer.Option(metavar="DIR", exists=True, file_okay=False, help="The Parquet training folder.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder to write to.")]
 
-
-def _require_extra() -> None:
+@click.group()
+def train() -> None:
+    """Train the networks, and export them as a model folder."""
     if not all(map(find_spec, ("torch", "onnx", "safetensors", "pyarrow", "huggingface_hub"))):
         raise UsageError(needs_extra("train", "training"))
 
@@ -27,49 +33,55 @@ def _figures(figures: dict[str, float]) -> str:
     return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
 
-@app.command("detector", help="Train the network that marks plates and vehicles.")
-@app.command("corners", help="Train the network that finds a plate's corners.")
-@app.command("reader", help="Train the network that reads a plate.")
+@click.command()
+@data_option
+@out_option
+@click.option("--steps", type=click.IntRange(1), default=5000, help="The length of the run, over any number of calls.")
+@click.option("--start", default="shipped", help="shipped, scratch, or a .safetensors checkpoint.")
+@click.option("--rate", type=click.FloatRange(0), default=3e-4, help="The peak learning rate.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Decides the samples and the random weights.")
+@click.option("--minutes", type=click.FloatRange(0), help="Save and stop after this long.")
+@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train.")
+@options.threads(options.CORES)
+@click.option("--workers", type=click.IntRange(0), default=0, help="Processes that prepare batches; a GPU needs many.")
 def network(
-    context: typer.Context,
-    data: Data,
-    out: Out,
-    steps: Annotated[int, typer.Option(min=1, help="The length of the whole run, over any number of calls.")] = 5000,
-    start: Annotated[str, typer.Option(help="shipped, scratch, or a .safetensors checkpoint.")] = "shipped",
-    rate: Annotated[float, typer.Option(min=0, help="The peak learning rate.")] = 3e-4,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    minutes: Annotated[float | None, typer.Option(min=0, help="Save and stop after this long.")] = None,
-    device: Annotated[str, typer.Option(help="cpu, or cuda.")] = "cpu",
-    threads: options.Threads = options.CORES,
-    workers: Annotated[int, typer.Option(min=0, help="Processes that prepare batches; a GPU needs many.")] = 0,
-) -> None:
+    data: Path, out: Path, steps: int, start: str, rate: float, seed: int, minutes: float | None,
+    device: str, threads: int, workers: int,
+) -> None:  # fmt: skip
+    """Train this network, or go on with its run in --out."""
     deadline = math.inf if minutes is None else time.monotonic() + minutes * 60
-    _require_extra()
     from platewise.tasks.training.loop import Machine, Plan, Run
 
-    run = Run(str(context.info_name), data, out, Plan(steps, start, rate, seed), Machine(device, threads, workers))
+    name = str(click.get_current_context().info_name)
+    run = Run(name, data, out, Plan(steps, start, rate, seed), Machine(device, threads, workers))
     for progress in run.train(deadline):
         print(f"step {progress.step} of {steps}, on validation: {_figures(progress.validation)}")
     then = "Run the same command to go on." if run.step < steps else f"Next: platewise train export {out}"
     say(f"Saved {run.checkpoint}. {then}")
 
 
-@app.command()
-def export(run: Annotated[Path, typer.Argument(help="The --out folder of training.")], data: Data, out: Out) -> None:
+for _name in ("detector", "corners", "reader"):
+    train.add_command(network, _name)
+
+
+@train.command()
+@click.argument("run", type=options.FOLDER)
+@data_option
+@out_option
+def export(run: Path, data: Path, out: Path) -> None:
     """Turn a run's checkpoints into an int8 model folder for --models."""
-    _require_extra()
     from platewise.tasks.training.export import export
 
     for model in export(run, data, out):
         print(f"{model.name}: {model.size / 1e6:.1f} MB, agrees with torch on {model.agreement:.1%} of decisions")
 
 
-@app.command()
-def validate(data: Data, models: options.Models = None) -> None:
+@train.command()
+@data_option
+@options.recognizer(default_threads=options.CORES)
+def validate(data: Path, recognizer: Recognizer) -> None:
     """Score a model folder on the validation scenes: plates, vehicles and their kinds."""
-    _require_extra()
     from platewise.tasks.training.validation import validate
-    from platewise.vision.recognizer import Recognizer
 
-    for name, (count, of) in validate(Recognizer(threads=options.CORES, models=models), data).items():
+    for name, (count, of) in validate(recognizer, data).items():
         print(f"{name}: {count} of {of}" + (f" ({count / of:.1%})" if of else ""))

@@ -5,7 +5,7 @@ import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -38,8 +38,8 @@ def load(image: ImageInput) -> Pixels:
         if isinstance(image, Image.Image):
             _check_size(*image.size)
             return _from_pillow(ImageOps.exif_transpose(image))
-        with open(image, "rb") if isinstance(image, str | os.PathLike) else io.BytesIO(image) as stream:
-            return _decode(stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream))
+        with io.BufferedReader(io.FileIO(image) if isinstance(image, str | os.PathLike) else io.BytesIO(image)) as data:
+            return _decode(data)
     except ImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -74,7 +74,7 @@ def _formats() -> tuple[str, ...]:
     return (*formats, "HEIF")
 
 
-def _decode(stream: "io.BufferedReader[io.RawIOBase] | io.BufferedReader[io.BytesIO]") -> Pixels:
+def _decode(stream: "io.BufferedReader[Any]") -> Pixels:
     head = stream.peek(12)[:12]
     if not head:
         raise ImageError("the file is empty")

@@ -13,7 +13,9 @@ def csv_line(cells: Iterable[object]) -> str:
     """One record without its line end. Text that a spreadsheet would run as a formula gets an apostrophe."""
     line = io.StringIO()
     formula = ("=", "+", "-", "@", "\t", "\r")
-    csv.writer(line).writerow(f"'{c}" if isinstance(c, str) and len(c) > 1 and c.startswith(formula) else c for c in cells)
+    csv.writer(line).writerow(
+        f"'{c}" if isinstance(c, str) and len(c) > 1 and c.startswith(formula) else c for c in cells
+    )
     return line.getvalue().removesuffix("\r\n")
 
 

@@ -8,19 +8,20 @@ from pathlib import Path
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
 from platewise.vision.corners import CornerFinder
-from platewise.vision.detector import Detector, Mark, distinct
+from platewise.vision.detector import Detector, Mark, cut_by, distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import frame_of
 from platewise.vision.models import load_network
 
 # Areas and widths are in the network's pixels unless they say otherwise.
 SURVEY_AREA = 416 * 224
-COARSEST_SURVEY = 0.105
-"""Past 4K the survey grows with the frame, so that a car 250 px wide can always be seen."""
+COARSE_SURVEY = 0.15
+"""A survey at a smaller scale than this can miss a legible plate, so one that finds none is repeated finer."""
 LARGEST_SURVEY_ZOOM, LARGEST_LOOK_ZOOM = 1.5, 2.5
 TILE, TILE_OVERLAP = 768, 96
-CROWD = 10
-"""So many small things in one survey mean that others went unseen, and it is repeated finer."""
+CROWD = 28
+"""A survey that shows `CROWD * scale` small things has missed others, and is repeated finer."""
+FINEST_SURVEY = 0.4
 SMALL_VEHICLE = 64
 
 VEHICLE_LOOK_AREA = 192 * 160
@@ -44,8 +45,8 @@ class Cascade:
         for vehicle in vehicles:
             if not any(_carries(vehicle, mark) for mark in marks):
                 marks += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, trace), trace)
-        if not any(mark.confidence >= 0.5 for mark in marks):
-            marks += self._step_back(frame, trace)
+        if not any(mark.confidence >= 0.5 and mark.box.width < frame.shape[1] / 3 for mark in marks):
+            marks = self._step_back(frame, marks, trace)
         candidates = []
         for mark in distinct(marks, 0.3):
             if mark.confidence >= CANDIDATE_FLOOR:
@@ -57,18 +58,20 @@ class Cascade:
 
     def _survey(self, frame: Pixels, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
         whole = frame_of(frame)
-        scale = min(max(math.sqrt(SURVEY_AREA / whole.area), COARSEST_SURVEY), LARGEST_SURVEY_ZOOM)
+        scale = min(math.sqrt(SURVEY_AREA / whole.area), LARGEST_SURVEY_ZOOM)
         marks: list[Mark] = []
         vehicles: list[Vehicle] = []
         while True:
             views = [self._detector.view(frame, tile, scale) for tile in _tiles(whole, scale)]
             trace.surveys += views
             marks = distinct(marks + [mark for view in views for mark in view.marks], 0.3)
-            # A vehicle that the coarser survey saw whole may now be in pieces, one in each tile.
-            vehicles = distinct(vehicles + [vehicle for view in views for vehicle in view.vehicles], 0.45)
+            # What a tile's edge cuts is a piece of a vehicle that a coarser survey saw whole.
+            entire = [v for view in views for v in view.vehicles if not cut_by(view.window, v.box, whole)]
+            vehicles = distinct(vehicles + entire, 0.45)
             small_plates = sum(mark.box.width * scale < TRUSTED_WIDTHS[0] for mark in marks)
             small_vehicles = sum(SMALLEST_VEHICLE <= v.box.width < SMALL_VEHICLE / scale for v in vehicles)
-            if max(small_plates, small_vehicles) < CROWD or scale >= 0.5:
+            crowded = max(small_plates, small_vehicles) >= CROWD * scale and scale < FINEST_SURVEY
+            if not (crowded or (scale < COARSE_SURVEY and not any(mark.confidence >= 0.5 for mark in marks))):
                 return marks, vehicles, scale
             scale *= 2
 
@@ -94,7 +97,7 @@ class Cascade:
             window = mark.box.sized(PLATE_LOOK[0] / scale, PLATE_LOOK[1] / scale)
             trace.looks.append(view := self._detector.view(frame, window, scale))
             again = [other for other in view.marks if other.box.clipped(mark.box).area or not other.cut]
-            if seen > TRUSTED_WIDTHS[1]:
+            if seen > TRUSTED_WIDTHS[1] and not any(other.confidence >= 0.4 for other in again):
                 # This look is coarser than the view that made the mark, so it cannot speak against it.
                 again.append(mark)
             if not again:
@@ -102,12 +105,14 @@ class Cascade:
             settled += again
         return settled
 
-    def _step_back(self, frame: Pixels, trace: Trace) -> list[Mark]:
-        """See the whole frame small, with room around it, in case it is all one plate."""
+    def _step_back(self, frame: Pixels, marks: list[Mark], trace: Trace) -> list[Mark]:
+        """See the whole frame small, with room around it, in case it is all one plate and `marks` are pieces."""
         whole = frame_of(frame)
         scale = min(96 / whole.width, 64 / whole.height)
         trace.looks.append(view := self._detector.view(frame, whole.sized(128 / scale, 96 / scale), scale))
-        return [mark for mark in view.marks if mark.box.width > whole.width / 3]
+        large = [mark for mark in view.marks if mark.box.width > whole.width / 2]
+        sure = [mark.box for mark in large if mark.confidence >= 0.4]
+        return large + [mark for mark in marks if not any(mark.box.share_in(box) > 0.5 for box in sure)]
 
 
 def _carries(vehicle: Vehicle, mark: Mark) -> bool:

@@ -1,5 +1,6 @@
 """From the reader's frames to texts with probabilities."""
 
+import math
 from collections import defaultdict
 from typing import TypeAlias
 
@@ -11,7 +12,9 @@ from platewise.vision.shapes import ALPHABET
 Texts: TypeAlias = dict[str, float]
 """Probability by text. What the values lack of 1 belongs to texts too unlikely to list."""
 
-BEAM = 12
+Prefix: TypeAlias = tuple[str, float, float]
+
+BEAM = 10
 NEGLIGIBLE = 1e-3
 
 
@@ -27,22 +30,31 @@ def decode(frames: Floats) -> Texts:
     for row, symbol, chance in zip(rows.tolist(), symbols.tolist(), frames[rows, symbols + 1].tolist(), strict=True):
         likely[row].append((ALPHABET[symbol], chance))
 
-    # For each prefix: the probability of ending on a blank, and on its last character.
-    beam: dict[str, list[float]] = {"": [1.0, 0.0]}
-    for row, blank in enumerate(frames[:, 0].tolist()):
-        grown = {text: [(closed + held) * blank, 0.0] for text, (closed, held) in beam.items()}
-        for character, chance in likely.get(row, ()):
-            for text, (closed, held) in beam.items():
-                repeats = text[-1:] == character
-                if repeats:
-                    grown[text][1] += held * chance
-                grown.setdefault(text + character, [0.0, 0.0])[1] += (closed if repeats else closed + held) * chance
-        if row in likely:
-            ranked = sorted(grown.items(), key=lambda item: -item[1][0] - item[1][1])[:BEAM]
-            floor = sum(ranked[0][1]) * NEGLIGIBLE / 10
-            grown = {text: ends for text, ends in ranked if ends[0] + ends[1] >= floor}
-        beam = grown
-    return {text: closed + held for text, (closed, held) in beam.items()}
+    # Each prefix, likeliest first, with the probability of ending on a blank and on its last character.
+    beam = [("", 1.0, 0.0)]
+    blanks, done = frames[:, 0].tolist(), 0
+    for row, characters in [*likely.items(), (len(blanks), [])]:
+        if row > done:
+            quiet = math.prod(blanks[done:row])
+            beam = [(text, (closed + held) * quiet, 0.0) for text, closed, held in beam]
+        if characters:
+            beam, done = _advance(beam, blanks[row], characters), row + 1
+    return {text: closed + held for text, closed, held in beam}
+
+
+def _advance(beam: list[Prefix], blank: float, characters: list[tuple[str, float]]) -> list[Prefix]:
+    floor = (beam[0][1] + beam[0][2]) * NEGLIGIBLE
+    grown = {text: [(closed + held) * blank, 0.0] for text, closed, held in beam}
+    for character, chance in characters:
+        for text, closed, held in beam:
+            if (closed + held) * chance < floor:
+                break
+            if text.endswith(character):
+                grown[text][1] += held * chance
+                held = 0.0
+            grown.setdefault(text + character, [0.0, 0.0])[1] += (closed + held) * chance
+    best = sorted([(closed + held, text, closed, held) for text, (closed, held) in grown.items()], reverse=True)
+    return [(text, closed, held) for total, text, closed, held in best[:BEAM] if total >= best[0][0] * NEGLIGIBLE]
 
 
 def comparable(text: str) -> str:

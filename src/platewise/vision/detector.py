@@ -51,8 +51,8 @@ class Scored(Protocol):
 Thing = TypeVar("Thing", bound=Scored)
 
 
-def distinct(things: Iterable[Thing], iou: float, inside: float = 1.1) -> list[Thing]:
-    """Best first, without those that overlap a better one by `iou`, or where one lies `inside` the other."""
+def distinct(things: Iterable[Thing], iou: float) -> list[Thing]:
+    """Best first, without those that overlap a better one by more than `iou`."""
     ranked = sorted(things, key=lambda thing: -thing.confidence)
     if len(ranked) < 2:
         return ranked
@@ -63,9 +63,13 @@ def distinct(things: Iterable[Thing], iou: float, inside: float = 1.1) -> list[T
         if alive[index]:
             rest, others = boxes[index + 1 :], areas[index + 1 :]
             shared = (np.minimum(rest[:, 2:], box[2:]) - np.maximum(rest[:, :2], box[:2])).clip(0).prod(1)
-            apart = shared <= iou * (areas[index] + others - shared)
-            alive[index + 1 :] &= apart & (shared <= inside * np.minimum(areas[index], others))
+            alive[index + 1 :] &= shared <= iou * (areas[index] + others - shared)
     return [thing for thing, kept in zip(ranked, alive, strict=True) if kept]
+
+
+def cut_by(window: Box, box: Box, frame: Box) -> bool:
+    """Whether the box reaches an edge of the window that is no edge of the frame."""
+    return box.grown(1.1, 1.1).clipped(frame).share_in(window) < 0.999
 
 
 class Detector:
@@ -102,7 +106,7 @@ class Detector:
         for row, column, score in _peaks(maps[0], PLATE_FLOOR):
             box = placed(row, column, maps[2:6], 1).clipped(whole)
             if box.area:
-                marks.append(Mark(box, score, across, box.grown(1.1, 1.1).clipped(whole).share_in(shown) < 0.999))
+                marks.append(Mark(box, score, across, cut_by(shown, box, whole)))
         for row, column, score in _peaks(maps[1], VEHICLE_FLOOR):
             box = placed(row, column, maps[6:10], VEHICLE_REACH).clipped(whole)
             if box.area:

@@ -2,18 +2,14 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 
 import cv2
+import onnxruntime
 
 from platewise.errors import ModelError
 from platewise.media.pixels import Pixels
 from platewise.vision.geometry import Floats
-
-# ONNX Runtime's official builds send usage data unless this is set before they load.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 

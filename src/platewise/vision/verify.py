@@ -66,7 +66,7 @@ def _objection(reading: Reading, detection: float, box: Box) -> str | None:
 
 
 def _why_unread(reading: Reading) -> str:
-    verdict = Verdict(reading.verdict.argmax())
+    verdict = Verdict(int(reading.verdict.argmax()))
     if verdict == Verdict.UNKNOWN_SCRIPT:
         return "no text: the script is not one that the reader knows"
     if verdict == Verdict.CLUTTER:

@@ -42,7 +42,7 @@ def line(text: str, font: Path, spacing: int = 2, weight: int = 0, monospaced: b
     glyphs = [_glyph(font, character) for character in text]
     cell = _glyph(font, "8").shape[1] if monospaced else 0
     widths = [max(g.shape[1], cell if c.isalnum() else 0) + spacing for c, g in zip(text, glyphs, strict=True)]
-    mask = np.zeros((GLYPH_HEIGHT + 12, sum(widths)), np.uint8)
+    mask = np.zeros((GLYPH_HEIGHT + 12, max(1, sum(widths))), np.uint8)
     x = 0
     for glyph, width in zip(glyphs, widths, strict=True):
         start = x + (width - glyph.shape[1]) // 2
@@ -70,7 +70,7 @@ def stamp(canvas: Pixels, mask: Pixels, place: tuple[float, float, float, float]
     x1, y1, x2, y2 = (max(0, round(v * side)) for v, side in zip(place, (width, height) * 2, strict=True))
     patch = canvas[y1:y2, x1:x2]
     if patch.size:
-        fitted = np.asarray(cv2.resize(mask, patch.shape[1::-1], interpolation=cv2.INTER_AREA))
+        fitted = np.asarray(cv2.resize(mask, patch.shape[1::-1], interpolation=cv2.INTER_AREA), np.uint8)
         patch[:] = blend(patch, filled(patch.shape[0], patch.shape[1], colour), fitted)
 
 

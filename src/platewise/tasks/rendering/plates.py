@@ -1,5 +1,6 @@
 """Flat, clean plates in the world's common layouts, with made-up numbers."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,18 +17,21 @@ NARROW = fonts_named(
     "alumni-sans", "antonio", "barlow-condensed", "bebas-neue", "big-shoulders-display", "league-gothic",
     "opendin", "oswald", "roadgeek", "routed-gothic", "saira-extra-condensed", "teko",
 )  # fmt: skip
-WIDE = fonts_named("gl-nummernschild") * 3 + fonts_named("barlow-condensed", "opendin", "overpass", "routed-gothic")
+FE_SCHRIFT = fonts_named("gl-nummernschild")
+WIDE = FE_SCHRIFT * 3 + fonts_named("barlow-condensed", "opendin", "overpass", "routed-gothic")
 
-# In a pattern, # marks the place of a seal or an emblem.
+# In a pattern, # marks the place of a seal or an emblem, and ^ stacks the next two characters.
 AMERICAN = (
     "9AAA999", "AAA 9999", "AAA-9999", "AAA#9999", "999 AAA", "AAA 999", "999#AAA", "AAA#999", "AA9 A9A",
     "AA9#A9A", "9AA 999", "AA 99999", "A99 AAA", "999 999", "999 9999", "AA-9999", "9A 9999A", "A99-99A",
     "*** ***", "***#***", "******", "*******", "AAAAAA", "AAAAAAA", "AAAA", "*****", "**** ****",
+    "^AA9999", "9^AA9999", "^AA99999", "99999^AA",
 )  # fmt: skip
 LONG = (
     "AA#AA 9999", "A#AA 999", "AAA#A 99", "AA-999-AA", "AA99 AAA", "9999 AAA", "99-AAA-9", "AA-99-AA",
     "AA#999AA", "9A9#9999", "AA 9999A", "AAA 99999", "9-AAA-999", "AAA 999", "AA 99 AAA", "99 AA 9999",
     "AA 99 AA 9999", "AA99AA9999", "AA 9A AA 9999", "AA 9999 AA", "** *****", "*******",
+    "AA19 AAA", "AA91 AAA", "A19 AAA", "AA1A9999",
 )  # fmt: skip
 SOUTH_AMERICAN = ("AAA-9999", "AAA9A99", "AA 999 AA", "AAA 999", "AAAA 99")
 TWO_ROWS = (
@@ -75,7 +79,15 @@ def _number(
     """Stamp a row of the number, embossed on some plates."""
     style = {"spacing": random.randint(0, 7), "weight": random.choice([-1, 0, 0, 0, 1, 2])}
     monospaced = random.random() < 0.7
-    parts = [line(part, font, monospaced=monospaced, **style) for part in text.split("#")]
+
+    def row(part: str) -> Pixels:
+        before, stacks, after = part.partition("^")
+        if not stacks:
+            return line(part, font, monospaced=monospaced, **style)
+        pair = [cv2.resize(row(c), (22, 34), interpolation=cv2.INTER_AREA) for c in after[:2]]
+        return np.hstack([row(before), np.vstack(pair), row(after[2:])])
+
+    parts = [row(part) for part in text.split("#")]
     gap = np.zeros((parts[0].shape[0], random.randint(22, 44)), np.uint8)
     mask = np.hstack([parts[0], gap, parts[1]]) if len(parts) > 1 else parts[0]
     x1, y1, x2, y2 = place
@@ -94,7 +106,9 @@ def _scenery(random: Random, plate: Pixels) -> Pixels:
     picture = np.array([[any_colour(random) for _ in range(2)] for _ in range(4)], np.uint8)
     picture = np.asarray(cv2.resize(picture, plate.shape[1::-1], interpolation=cv2.INTER_CUBIC))
     for _ in range(random.randint(0, 5)):
-        _emblem(random, picture, random.random(), random.random(), (random.uniform(0.05, 0.4), random.uniform(0.1, 0.5)))
+        _emblem(
+            random, picture, random.random(), random.random(), (random.uniform(0.05, 0.4), random.uniform(0.1, 0.5))
+        )
     strength = random.uniform(0.1, 0.45)
     return np.asarray(cv2.addWeighted(plate, 1 - strength, picture, strength, 0))
 
@@ -147,7 +161,9 @@ def _long(random: Random, paper: Colour, ink: Colour) -> tuple[Pixels, str]:
     slack = max(0.0, right - left - len(text) * 0.11) / 2
     margin = random.uniform(0.03, 0.17)
     font = random.choice(WIDE if random.random() < 0.7 else FONTS)
-    _number(random, plate, text, (left + slack, margin, right - slack, 1 - margin), font, ink)
+    # British plates draw 1 as a plain bar. They keep I out of their numbers, so the digits beside it tell.
+    drawn = re.sub(r"1(?=\d)|(?<=\d)1", "I", text) if font not in FE_SCHRIFT and random.random() < 0.4 else text
+    _number(random, plate, drawn, (left + slack, margin, right - slack, 1 - margin), font, ink)
     return plate, text
 
 
@@ -183,7 +199,9 @@ def random_plate(random: Random, aspect: float | None = None) -> RenderedPlate:
     if aspect is None:
         layout = random.choices(list(LAYOUTS), list(LAYOUTS.values()))[0]
     else:
-        layout = _two_rows if aspect < 1.5 else _american if aspect < 2.6 else _south_american if aspect < 3.3 else _long
+        layout = (
+            _two_rows if aspect < 1.5 else _american if aspect < 2.6 else _south_american if aspect < 3.3 else _long
+        )
     paper, ink = _colours(random)
     plate, text = layout(random, paper, ink)
     height, width = plate.shape[:2]
@@ -202,6 +220,6 @@ def plain_plate(text: str) -> RenderedPlate:
     plate = filled(110, 520, (240, 243, 243))
     plate[:, :44] = BAND_BLUE
     cv2.circle(plate, (23, 34), 13, (60, 200, 220), 2, cv2.LINE_AA)
-    stamp(plate, line(text, fonts_named("gl-nummernschild")[1], spacing=3), (0.12, 0.1, 0.96, 0.9), (25, 25, 25))
+    stamp(plate, line(text, FE_SCHRIFT[1], spacing=3), (0.12, 0.1, 0.96, 0.9), (25, 25, 25))
     cv2.rectangle(plate, (1, 1), (518, 108), (25, 25, 25), 4)
     return RenderedPlate(plate, "".join(filter(str.isalnum, text)))

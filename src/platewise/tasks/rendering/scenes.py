@@ -49,7 +49,7 @@ def car(text: str, paint: Colour = RED) -> tuple[Pixels, Pixels]:
     """A hatchback from behind, of size `CAR_SIZE`, and its mask."""
     width, height = CAR_SIZE
     picture = filled(height, width, (14, 14, 14))
-    cover = np.asarray(cv2.blur(_shape((30, 760), (10, 835), soft=4), (61, 31)))
+    cover = np.asarray(cv2.blur(_shape((30, 760), (10, 835), soft=4), (61, 31)), np.uint8)
 
     def lay(mask: Pixels, top: Colour, bottom: Colour | None = None) -> None:
         x, y, across, down = cv2.boundingRect(mask)
@@ -90,9 +90,13 @@ def park(scene: Pixels, drawn: tuple[Pixels, Pixels], centre: tuple[float, float
     if shown.area:
         x1, y1, x2, y2 = map(int, shown)
         part = np.s_[y1 - top : y2 - top, x1 - left : x2 - left]
-        picture, mask = (np.asarray(cv2.resize(layer, size, interpolation=cv2.INTER_AREA))[part] for layer in drawn)
+        picture, mask = (
+            cv2.resize(layer, size, interpolation=cv2.INTER_AREA)[part].astype(np.uint8) for layer in drawn
+        )
         scene[y1:y2, x1:x2] = blend(scene[y1:y2, x1:x2], picture, mask)
-    return Box(*(edge * size[0] / CAR_SIZE[0] + shift for edge, shift in zip(PLATE_ON_CAR, (left, top) * 2, strict=True)))
+    return Box(
+        *(edge * size[0] / CAR_SIZE[0] + shift for edge, shift in zip(PLATE_ON_CAR, (left, top) * 2, strict=True))
+    )
 
 
 def street_with_car(text: str, width: int = 1280, height: int = 720) -> tuple[Pixels, Box]:

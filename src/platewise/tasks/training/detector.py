@@ -16,6 +16,7 @@ from platewise.media.pixels import Pixels
 from platewise.results import Box
 from platewise.tasks.rendering.lettering import any_colour, filled
 from platewise.tasks.rendering.overlays import add_caption, paste
+from platewise.tasks.rendering.plates import random_plate
 from platewise.tasks.training import augment, networks
 from platewise.tasks.training.data import SURE_VEHICLE, Scene
 from platewise.tasks.training.recipe import Batch, Recipe, Sample
@@ -57,14 +58,29 @@ class DetectorRecipe(Recipe):
             scene = random.choices(self.data.scenes, cum_weights=self._weights)[0]
             image, plates = scene.decode(), list(scene.plates or [])
             for _ in range(VIEWS_OF_A_SCENE):
-                yield self._view(random, scene, image, plates)
+                yield self._view(random, scene, image, plates, _window(random, image, plates))
                 if plates and random.random() < 0.6:
                     plates = [augment.replace_plate(random, image, quad)[1] for quad in plates]
+            if random.random() < 0.15:
+                yield self._bare(random, image, plates)
 
-    def _view(self, random: Random, scene: Scene, image: Pixels, plates: list[Floats]) -> Sample:
-        window = _window(random, image, plates)
-        if not plates and random.random() < 0.5:
-            window = window[[1, 0, 3, 2]]
+    def _bare(self, random: Random, image: Pixels, plates: list[Floats]) -> Sample:
+        """A picture that is all one plate, or all one word, as the engine sees it when it steps back."""
+        draw = random.random()
+        if draw < 0.3 and self.data.words:
+            image, plates = random.choice(self.data.words).decode(), []
+        elif draw < 0.75 and plates and bounds(plates[0]).width > 40:
+            x1, y1, x2, y2 = map(round, bounds(plates[0]).grown(*[random.uniform(1, 1.3)] * 2).clipped(frame_of(image)))
+            image, plates = image[y1:y2, x1:x2], [plates[0] - np.array([x1, y1], np.float32)]
+        else:
+            image = random_plate(random).image
+            plates = [quad_of(frame_of(image))]
+        whole = frame_of(image)
+        scale = min(96 / whole.width, 64 / whole.height) * augment.log_uniform(random, 0.8, 1.6)
+        window = quad_of(whole.sized(SIZE[0] / scale, SIZE[1] / scale)) + augment.noise(random, 2) * 8 / scale
+        return self._view(random, Scene("bare", b"", plates, []), image, plates, window)
+
+    def _view(self, random: Random, scene: Scene, image: Pixels, plates: list[Floats], window: Floats) -> Sample:
         matrix = homography(window, quad_of(WINDOW))
         picture = flatten(image, window, SIZE)
         if random.random() < 0.7:
@@ -147,7 +163,8 @@ class DetectorRecipe(Recipe):
         boxes = (expected[0][:, 2:] - found[0][:, 2:]).unflatten(1, (2, 4)).abs().amax(2)
         # A network that has barely begun marks nothing, so its strongest cells count too.
         marked = torch.maximum(one, other) >= one.amax().clamp(max=0.3)
-        return (((one - other).abs() < 0.15) & (boxes < 0.3))[marked]
+        alike: Tensor = ((one - other).abs() < 0.15) & (boxes < 0.3)
+        return alike[marked]
 
 
 def _window(random: Random, image: Pixels, plates: list[Floats]) -> Floats:
@@ -169,6 +186,8 @@ def _window(random: Random, image: Pixels, plates: list[Floats]) -> Floats:
     stretch = augment.log_uniform(random, 0.87, 1.15)
     roll = random.uniform(-36, 36) if random.random() < 0.18 else random.gauss(0, 2.5)
     corners = quad_of(Box(0, 0, 0, 0).sized(SIZE[0] / scale, SIZE[1] / scale * stretch))
+    if not plates and random.random() < 0.5:
+        corners = corners[[1, 0, 3, 2]]
     return np.asarray(corners @ augment.rotation(roll) + centre, np.float32)
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from onnxruntime import quantization
 from torch import Tensor, nn
 
 from platewise.errors import ModelError, UsageError
@@ -23,10 +24,6 @@ from platewise.tasks.training.loop import RECIPES
 from platewise.tasks.training.networks import PIXEL_MEAN, PIXEL_STD, Detector
 from platewise.tasks.training.recipe import Recipe
 from platewise.vision import models
-
-# isort: split
-# After `models`, which turns off ONNX Runtime's telemetry.
-from onnxruntime import quantization
 
 CALIBRATION_BATCHES, CHECK_BATCHES = 4, 4
 LEAST_AGREEMENT = 0.9
@@ -60,7 +57,9 @@ def export(run: Path, data: Path, out: Path) -> list[Exported]:
     for name, content in files.items():
         write_whole(out / f"{name}.onnx", content)
     hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in RECIPES}
-    write_whole(out / models.MANIFEST, json.dumps({"format": models.FORMAT, "sha256": hashes}, indent=2).encode() + b"\n")
+    write_whole(
+        out / models.MANIFEST, json.dumps({"format": models.FORMAT, "sha256": hashes}, indent=2).encode() + b"\n"
+    )
     return report
 
 

@@ -143,7 +143,9 @@ class Run:
     def train(self, deadline: float = math.inf) -> Iterator[Progress]:
         """Train to the plan's last step, the `time.monotonic` deadline or a signal, reporting at each save."""
         steps = range(self.step, self.plan.steps)
-        batches = DataLoader(_Batches(self.recipe, self.plan.seed), None, sampler=steps, num_workers=self.machine.workers)
+        batches = DataLoader(
+            _Batches(self.recipe, self.plan.seed), None, sampler=steps, num_workers=self.machine.workers
+        )
         yield self.progress()
         saved = time.monotonic()
         with _stop_on_signal() as stop:
@@ -152,7 +154,7 @@ class Run:
                 for group in self.optimiser.param_groups:
                     group["lr"] = self.plan.rate * warm_up * (1 + math.cos(math.pi * self.step / self.plan.steps)) / 2
                 self.optimiser.zero_grad()
-                self._assess(self.network, batch)["loss"].backward()  # type: ignore[no-untyped-call]
+                self._assess(self.network, batch)["loss"].backward()
                 if nn.utils.clip_grad_norm_(self.network.parameters(), 5.0).isfinite():
                     self.optimiser.step()
                     self.average.update_parameters(self.network)

@@ -62,8 +62,8 @@ class Attention(nn.Module):
         # On 32 cells this trains several times as fast on a CPU as torch's fused attention.
         weights = (q @ k.transpose(2, 3) * self.scale).softmax(3)
         x = x + self.merge((weights @ v).transpose(1, 2).flatten(2))
-        mixed: Tensor = self.mlp(self.mlp_norm(x))
-        return x + mixed
+        mixed: Tensor = x + self.mlp(self.mlp_norm(x))
+        return mixed
 
 
 class Detector(nn.Module):

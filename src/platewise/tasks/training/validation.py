@@ -26,7 +26,9 @@ def validate(recognizer: Recognizer, data: Path) -> dict[str, tuple[int, int]]:
         pairs = match(plates, [plate.box for plate in result.plates], FOUND_IOU)
         outcomes["plates found"] += [index in pairs for index in range(len(plates))]
         if scene.source in UNKNOWN_SCRIPT_SOURCES:
-            outcomes["plates in an unknown script given a text"] += [bool(result.plates[i].text) for i in pairs.values()]
+            outcomes["plates in an unknown script given a text"] += [
+                bool(result.plates[i].text) for i in pairs.values()
+            ]
 
         vehicles = [(box, KINDS[kind]) for box, kind, score in scene.vehicles if score >= SURE_VEHICLE]
         pairs = match([box for box, _ in vehicles], [vehicle.box for vehicle in result.vehicles], FOUND_IOU)

@@ -1,0 +1,31 @@
+"""Where the labelled test sets are, and the harder ones derived from them."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from platewise.tasks.labels import Photo, read_labels
+
+HERE = Path(__file__).parent
+WORK = HERE / ".work"
+MATERIAL = Path(os.environ.get("PLATEWISE_MATERIAL", HERE.parents[1] / "shared"))
+TEST = MATERIAL / "data" / "test"
+OPENALPR = ("openalpr-us", "openalpr-eu", "openalpr-br")
+DERIVED = ("far", "tilted", "close-up", "blurred", "captioned", "crowded")
+
+
+def photos(name: str) -> list[Photo]:
+    """One set's labels. `openalpr` is the three OpenALPR sets together."""
+    if name == "openalpr":
+        return [photo for part in OPENALPR for photo in photos(part)]
+    return read_labels((_derived() if name in DERIVED else TEST) / name / "labels.jsonl")
+
+
+def _derived() -> Path:
+    folder = WORK / "derived"
+    if not (folder / "done").exists():
+        labels = [TEST / part / "labels.jsonl" for part in OPENALPR]
+        subprocess.run([sys.executable, MATERIAL / "tools" / "harder.py", folder, *labels], check=True)
+        (folder / "done").touch()
+    return folder

@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+import platewise
+from platewise.media.images import save
+from platewise.tasks.rendering.scenes import street_with_car
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything installed, so a skip there is a test that silently stopped running."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def recognizer():
+    return platewise.Recognizer()
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """A rendered photo of a car whose plate is KT58WXB, and that plate's box."""
+    pixels, box = street_with_car("KT58 WXB")
+    pixels.flags.writeable = False
+    return pixels, box
+
+
+@pytest.fixture
+def photo(scene, tmp_path):
+    save(scene[0], tmp_path / "car.jpg")
+    return tmp_path / "car.jpg"
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command in the test's folder, and check its exit status."""
+
+    def run(*arguments, status=0, stdin=b""):
+        command = [sys.executable, "-m", "platewise", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=tmp_path, timeout=300)
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

@@ -1,0 +1,81 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from builders import reading
+from hypothesis import given
+from hypothesis import strategies as st
+
+from platewise import Box, UsageError, Vehicle
+from platewise.vision import ctc
+from platewise.vision.engine import Trace
+from platewise.vision.regions import Region
+from platewise.vision.shapes import ALPHABET
+from platewise.vision.verify import carrier, verify
+
+FRAME = Box(0, 0, 640, 480)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([0, 0.3, 1, 4])] * 3).filter(any), min_size=1, max_size=4))
+def test_beam_search_sums_the_same_paths_as_brute_force(rows):
+    frames = np.array(rows) / np.sum(rows, 1, keepdims=True)
+    exact = Counter()
+    for path in itertools.product(range(3), repeat=len(rows)):
+        text = "".join(ALPHABET[symbol - 1] for symbol, _ in itertools.groupby(path) if symbol)
+        exact[text] += math.prod(frames[row, symbol] for row, symbol in enumerate(path))
+    found = ctc.decode(frames)
+    for text, chance in exact.items():
+        assert found.get(text, 0) == pytest.approx(chance, abs=0.02)
+
+
+def test_o_and_zero_count_as_one_text():
+    assert ctc.ranked({"B0X": 0.25, "B8X": 0.4, "BOX": 0.35}) == [("BOX", 0.6), ("B8X", 0.4)]
+
+
+def test_doubt_falls_on_the_disputed_character():
+    assert ctc.character_confidences([("AB8C", 0.6), ("ABBC", 0.3), ("B8C", 0.1)]) == pytest.approx((0.9, 1, 0.7, 1))
+
+
+def test_a_region_settles_look_alikes_and_leaves_a_clear_vanity_plate():
+    def best(texts):
+        return ctc.ranked(Region("GB").weigh(texts))[0][0]
+
+    assert best({"AB1O0XY": 0.99}) == "AB10OXY"
+    assert best({"ABI2CDE": 0.7, "AB12CDE": 0.3}) == "AB12CDE"
+    assert best({"MISSION": 0.98, "MI55ION": 0.01}) == "MISSION"
+    assert Region("gb").weigh({"AB12CDE": 0.2}) == pytest.approx({"AB12CDE": 0.2})
+
+
+def test_a_user_can_give_formats_of_their_own(tmp_path):
+    file = tmp_path / "fleet.toml"
+    file.write_text('formats = ["F-@##"]', "utf-8-sig")
+    assert list(Region(file).weigh({"F0O1": 1.0})) == ["FO01"]
+    file.write_text('formats = ["[a-z]+"]')
+    with pytest.raises(UsageError, match="no format"):
+        Region(file)
+    with pytest.raises(UsageError, match="use one of us, gb"):
+        Region("atlantis")
+
+
+def test_an_unlikely_text_is_withheld_but_the_plate_is_kept():
+    found = verify(reading(("ABC123", 0.15), ("A8C123", 0.1)), 0.8, FRAME, [], Trace())
+    assert (found.text, found.confidence, found.alternatives) == (None, 0, ())
+
+
+def test_a_plate_at_the_frames_edge_is_never_sure():
+    assert verify(reading(("BC123", 0.99), box=(0, 100, 80, 125)), 0.9, FRAME, [], Trace()).confidence < 0.5
+    assert verify(reading(("BC123", 0.99), box=(0, 100, 640, 300)), 0.9, FRAME, [], Trace()).confidence == 0.99
+
+
+def test_a_dropped_candidate_leaves_its_reason():
+    trace = Trace()
+    assert verify(reading(verdict=(0.01, 0, 0, 0.99)), 0.6, FRAME, [], trace) is None
+    assert not trace.fates[0].kept and "does not look like a plate" in trace.fates[0].reason
+
+
+def test_a_plate_belongs_to_the_car_and_not_the_bus_behind_it():
+    bus, car = Vehicle(Box(0, 0, 600, 450), "bus", 0.9), Vehicle(Box(60, 30, 260, 170), "car", 0.8)
+    assert carrier(Box(130, 120, 190, 135), [bus, car]) is car
+    assert carrier(Box(610, 0, 640, 10), [bus, car]) is None
