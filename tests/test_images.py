@@ -8,7 +8,7 @@ from PIL import Image
 
 from platewise import ImageError
 from platewise.media import images
-from platewise.media.files import images_in
+from platewise.media.files import IMAGE_SUFFIXES, files_in
 from platewise.media.images import load
 
 RGB = np.zeros((64, 96, 3), np.uint8)
@@ -123,4 +123,4 @@ def test_folders_are_walked_in_order_without_hidden_files_or_loops(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
-    assert list(images_in(tmp_path)) == [tmp_path / "a/z.png", tmp_path / "b.JPG"]
+    assert list(files_in(tmp_path, IMAGE_SUFFIXES)) == [tmp_path / "a/z.png", tmp_path / "b.JPG"]

@@ -4,13 +4,15 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from platewise.errors import ImageError, ModelError, PlatewiseError, UsageError
-from platewise.results import Alternative, Box, Failure, Plate, Result, Vehicle
+from platewise.errors import ImageError, ModelError, PlatewiseError, UsageError, VideoError
+from platewise.results import Alternative, Box, Failure, Pass, Plate, Result, Vehicle
 
 # ONNX Runtime's official builds send usage data unless this is set before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from platewise.passes.watch import watch
+    from platewise.tasks.redaction.redact import redact
     from platewise.vision.recognizer import Recognizer, read
 
 __version__ = "0.1.0"
@@ -20,15 +22,24 @@ __all__ = [
     "Failure",
     "ImageError",
     "ModelError",
+    "Pass",
     "Plate",
     "PlatewiseError",
     "Recognizer",
     "Result",
     "UsageError",
     "Vehicle",
+    "VideoError",
     "read",
+    "redact",
+    "watch",
 ]
-_HOMES = {"Recognizer": "vision.recognizer", "read": "vision.recognizer"}
+_HOMES = {
+    "Recognizer": "vision.recognizer",
+    "read": "vision.recognizer",
+    "redact": "tasks.redaction.redact",
+    "watch": "passes.watch",
+}
 
 
 def __getattr__(name: str) -> object:

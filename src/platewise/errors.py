@@ -1,5 +1,7 @@
 """The errors that platewise raises on purpose. Each message names its cause."""
 
+from importlib.util import find_spec
+
 
 class PlatewiseError(Exception):
     """Base of every error below."""
@@ -7,6 +9,10 @@ class PlatewiseError(Exception):
 
 class ImageError(PlatewiseError, ValueError):
     """An image is missing, damaged, too large or of a kind that cannot be read."""
+
+
+class VideoError(PlatewiseError):
+    """A video or a camera cannot be opened, read to its end, or written."""
 
 
 class ModelError(PlatewiseError):
@@ -20,3 +26,9 @@ class UsageError(PlatewiseError, ValueError):
 def needs_extra(extra: str, purpose: str) -> str:
     """The one line that tells how to install a missing extra."""
     return f"{purpose} needs the '{extra}' extra: run pip install \".[{extra}]\" in the platewise checkout"
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Raise `UsageError` unless the extra's modules are installed."""
+    if not all(map(find_spec, modules)):
+        raise UsageError(needs_extra(extra, purpose))

@@ -1,6 +1,6 @@
 """What recognition returns, and its one JSON form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
 from platewise.errors import ImageError
@@ -152,3 +152,45 @@ class Failure:
 
     def to_dict(self) -> dict[str, Any]:
         return {"source": self.source, "error": self.error}
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """One vehicle's time in view.
+
+    `event` is "sure" when the vote has just settled, and "ended" for the final record; both have one `id`.
+    Times are seconds into a file, or Unix time for a live source. `frames` counts the readings that agree
+    with `text`. `direction` is approaching, receding, left, right, up, down or still.
+    `box`, `vehicle` and the two pictures are from the best frame, which was at `best_seen`.
+    """
+
+    id: str
+    event: str
+    source: str
+    text: str | None
+    confidence: float
+    frames: int
+    first_seen: float
+    last_seen: float
+    best_seen: float
+    direction: str
+    box: Box
+    vehicle: Vehicle | None
+    frame_jpeg: bytes = field(repr=False)
+    crop_jpeg: bytes = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "event": self.event,
+            "source": self.source,
+            "text": self.text,
+            "confidence": round(self.confidence, 4),
+            "frames": self.frames,
+            "first_seen": round(self.first_seen, 3),
+            "last_seen": round(self.last_seen, 3),
+            "best_seen": round(self.best_seen, 3),
+            "direction": self.direction,
+            "box": _pixels(self.box),
+            "vehicle": self.vehicle.to_dict() if self.vehicle else None,
+        }

@@ -1,17 +1,18 @@
 """The entry point, and the one place where errors become exit statuses."""
 
 import io
+import logging
 import sys
 
 import click
 
 import platewise
-from platewise.cli import demo, evaluate, read, train
+from platewise.cli import demo, evaluate, read, redact, train, watch
 from platewise.cli.terminal import say
 
 
 @click.group(
-    commands=[read.read, evaluate.evaluate, train.train, demo.demo],
+    commands=[read.read, watch.watch, redact.redact, evaluate.evaluate, train.train, demo.demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 110},
 )
 @click.version_option(platewise.__version__, message="platewise %(version)s")
@@ -23,6 +24,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file's name need not be valid text.
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    logging.basicConfig(format="platewise: %(message)s")
     try:
         app(prog_name="platewise")
     except (platewise.PlatewiseError, OSError) as error:

@@ -1,9 +1,14 @@
 """Talking to the person at the terminal. Everything but results goes to standard error."""
 
+import math
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Item = TypeVar("Item")
 PATIENCE_S = 1.0
@@ -23,24 +28,35 @@ def print_row(cells: Sequence[str], widths: Sequence[int]) -> None:
     print("  ".join(printable(cell).ljust(width) for cell, width in zip(cells, [*widths, 0], strict=True)).rstrip())
 
 
-def with_progress(items: Iterable[Item], total: int | None, label: str) -> Iterator[Item]:
-    """Pass items through, and show a bar once the run has proved long."""
-    remaining, began, done = iter(items), time.monotonic(), 0
-    for item in remaining:
-        yield item
-        done += 1
-        if sys.stderr.isatty() and time.monotonic() - began > PATIENCE_S:
-            break
-    else:
-        return
-    # Imported late: it costs a short run a tenth of its time.
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+class ProgressBar(ExitStack):
+    """A bar that appears on a terminal once the run has proved long."""
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-        task = bar.add_task(label, total=total, completed=done)
-        for item in remaining:
+    def __init__(self) -> None:
+        super().__init__()
+        self._due = time.monotonic() + PATIENCE_S if sys.stderr.isatty() else math.inf
+        self._bar: Progress | None = None
+
+    def show(self, label: str, share: float) -> None:
+        if self._bar is None and time.monotonic() >= self._due:
+            # Imported late: it costs a short run a tenth of its time.
+            from rich import console, progress
+
+            self._bar = self.enter_context(
+                progress.Progress(
+                    progress.TextColumn("{task.description}", markup=False),
+                    *progress.Progress.get_default_columns()[1:],
+                    console=console.Console(stderr=True, soft_wrap=True),
+                    transient=True,
+                    redirect_stdout=sys.stdout.isatty(),
+                )
+            )
+            self._bar.add_task("", total=1)
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], description=printable(label), completed=share)
+
+
+def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    with ProgressBar() as bar:
+        for done, item in enumerate(items, 1):
             yield item
-            bar.advance(task)
+            bar.show(f"{label} {done} of {total}", done / total)

@@ -2,14 +2,13 @@
 
 import math
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
 
 from platewise.cli import options
 from platewise.cli.terminal import say
-from platewise.errors import UsageError, needs_extra
+from platewise.errors import require_extra
 from platewise.vision.recognizer import Recognizer
 
 data_option = click.option(
@@ -25,8 +24,7 @@ out_option = click.option("--out", required=True, type=options.FOLDER, metavar="
 @click.group()
 def train() -> None:
     """Train the networks, and export them as a model folder."""
-    if not all(map(find_spec, ("torch", "onnx", "safetensors", "pyarrow", "huggingface_hub"))):
-        raise UsageError(needs_extra("train", "training"))
+    require_extra("train", "training", "torch", "onnx", "safetensors", "pyarrow", "huggingface_hub")
 
 
 def _figures(figures: dict[str, float]) -> str:

@@ -1,26 +1,30 @@
-"""Finding image files, and writing files so that none is ever half there."""
+"""Finding media files, and writing files so that none is ever half there."""
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 IMAGE_SUFFIXES = frozenset(
     (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".tif", ".tiff", ".bmp", ".heic", ".heif", ".hif")
 )
+VIDEO_SUFFIXES = frozenset(
+    (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".3gp", ".flv", ".wmv")
+)
 
 
-def images_in(folder: Path) -> Iterator[Path]:
-    """Every image under `folder`, in name order.
+def files_in(folder: Path, suffixes: Container[str] | None = None) -> Iterator[Path]:
+    """The files under `folder`, in name order: all of them, or those with one of the lower-case `suffixes`.
 
     Hidden files and folders are left out: they hold thumbnails and macOS's `._` companions.
     A folder that cannot be listed is given as it is, so that reading it reports the cause.
     Links to folders are followed, each folder once.
     """
-    return _walk(folder, set())
+    return _walk(folder, suffixes, set())
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, suffixes: Container[str] | None, seen: set[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in seen:
         return
     seen.add(real)
@@ -33,17 +37,23 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         if os.path.isdir(entry):
-            yield from _walk(Path(entry), seen)
-        elif os.path.splitext(entry.name)[1].lower() in IMAGE_SUFFIXES:
+            yield from _walk(Path(entry), suffixes, seen)
+        elif suffixes is None or os.path.splitext(entry.name)[1].lower() in suffixes:
             yield Path(entry)
 
 
-def write_whole(file: Path, content: bytes) -> None:
-    """Replace `file` in one step, making its folder if need be."""
+@contextmanager
+def appearing_whole(file: Path) -> Iterator[Path]:
+    """Give a hidden path to write to, which replaces `file` in one step if the block ends well."""
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    with appearing_whole(file) as partial:
+        partial.write_bytes(content)

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,14 +34,33 @@ def load(image: ImageInput) -> Pixels:
     """Decode an image. The result may be read-only, and may be the very array that was given."""
     if isinstance(image, np.ndarray):
         return _from_array(image)
-    if not isinstance(image, str | os.PathLike | bytes | bytearray | memoryview | Image.Image):
-        raise ImageError(f"expected a path, bytes, a PIL image or a uint8 array, not {type(image).__name__}")
-    try:
-        if isinstance(image, Image.Image):
+    if isinstance(image, Image.Image):
+        with _named_errors():
             _check_size(*image.size)
             return _from_pillow(ImageOps.exif_transpose(image))
-        with io.BufferedReader(io.FileIO(image) if isinstance(image, str | os.PathLike) else io.BytesIO(image)) as data:
-            return _decode(data)
+    if not isinstance(image, str | os.PathLike | bytes | bytearray | memoryview):
+        raise ImageError(f"expected a path, bytes, a PIL image or a uint8 array, not {type(image).__name__}")
+    with opened(image) as picture, _named_errors():
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _from_pillow(picture)
+
+
+@contextmanager
+def opened(file: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Iterator[Image.Image]:
+    """The first picture in a file or its bytes, decoded as it is stored."""
+    with ExitStack() as stack:
+        with _named_errors():
+            raw = io.FileIO(file) if isinstance(file, str | os.PathLike) else io.BytesIO(file)
+            picture = _identified(stack.enter_context(io.BufferedReader(raw)))
+            _check_size(*picture.size)
+            picture.load()
+        yield picture
+
+
+@contextmanager
+def _named_errors() -> Iterator[None]:
+    try:
+        yield
     except ImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -50,12 +71,16 @@ def load(image: ImageInput) -> Pixels:
         raise ImageError(cause[0].lower() + cause[1:]) from error
 
 
-def save(image: Pixels, file: Path) -> None:
-    """Write a picture in the format that the file's suffix names, with no metadata."""
-    encoded, content = cv2.imencode(file.suffix, image)
+def encode(image: Pixels, suffix: str = ".jpg") -> bytes:
+    """A picture as a file in the format that `suffix` names, with no metadata."""
+    encoded, content = cv2.imencode(suffix, image)
     if not encoded:
-        raise ImageError(f"a picture of {image.shape[1]}x{image.shape[0]} does not fit the format of {file}")
-    write_whole(file, content.tobytes())
+        raise ImageError(f"a picture of {image.shape[1]}x{image.shape[0]} does not fit in a {suffix} file")
+    return content.tobytes()
+
+
+def save(image: Pixels, file: Path) -> None:
+    write_whole(file, encode(image, file.suffix))
 
 
 @cache
@@ -74,20 +99,16 @@ def _formats() -> tuple[str, ...]:
     return (*formats, "HEIF")
 
 
-def _decode(stream: "io.BufferedReader[Any]") -> Pixels:
+def _identified(stream: "io.BufferedReader[Any]") -> Image.Image:
     head = stream.peek(12)[:12]
     if not head:
         raise ImageError("the file is empty")
     try:
-        opened = Image.open(stream, formats=_formats())
+        return Image.open(stream, formats=_formats())
     except UnidentifiedImageError:
         if head[4:11] in (b"ftyphei", b"ftypmif") and "HEIF" not in _formats():
             raise ImageError(needs_extra("heic", "reading HEIC")) from None
         raise ImageError(f"not a {FORMATS} image, or its header is damaged") from None
-    with opened:
-        _check_size(*opened.size)
-        ImageOps.exif_transpose(opened, in_place=True)
-        return _from_pillow(opened)
 
 
 def _check_size(width: int, height: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from platewise.errors import ImageError, UsageError
-from platewise.media.files import images_in
+from platewise.media.files import IMAGE_SUFFIXES, files_in
 from platewise.media.images import save
 from platewise.results import Failure, Result
 from platewise.tasks.drawing import annotate
@@ -55,7 +55,7 @@ def jobs_for(inputs: Sequence[str], piped: bytes = b"", outputs: Iterable[Path] 
             raise UsageError(f"{given} lies in the output folder and could be overwritten: choose another folder")
         elif os.path.isdir(given):
             before = len(jobs)
-            for file in images_in(path):
+            for file in files_in(path, IMAGE_SUFFIXES):
                 if not is_written(file):
                     add(str(file), str(file), str(file.relative_to(path)))
             if len(jobs) == before:

@@ -4,9 +4,10 @@ import csv
 import io
 from collections.abc import Iterable
 
-from platewise.results import Failure, Result
+from platewise.results import Failure, Pass, Result
 
 COLUMNS = ("source", "text", "confidence", "x1", "y1", "x2", "y2", "vehicle", "error")
+PASS_COLUMNS = ("id", "event", "source", "text", "confidence", "first_seen", "last_seen", "direction", "vehicle")
 
 
 def csv_line(cells: Iterable[object]) -> str:
@@ -28,3 +29,8 @@ def rows_of(result: Result | Failure) -> list[list[object]]:
         [result.source, p["text"], p["confidence"], *p["box"], p["vehicle"] and p["vehicle"]["kind"], None]
         for p in plates
     ]
+
+
+def row_of_pass(seen: Pass) -> list[object]:
+    cells = seen.to_dict() | {"vehicle": seen.vehicle and seen.vehicle.kind}
+    return [cells[column] for column in PASS_COLUMNS]

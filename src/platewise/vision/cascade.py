@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
@@ -25,13 +26,23 @@ FINEST_SURVEY = 0.4
 SMALL_VEHICLE = 64
 
 VEHICLE_LOOK_AREA = 192 * 160
-SMALLEST_VEHICLE = 110
-"""In the frame's pixels. A narrower vehicle's plate is too small to read."""
 TRUSTED_WIDTHS = (22, 150)
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
 WORTH_A_LOOK = 1.25
 """A look must enlarge at least this much more than the view that asked for it."""
-CANDIDATE_FLOOR = 0.25
+
+
+class Effort(NamedTuple):
+    floor: float
+    """The least score of a candidate."""
+    smallest_vehicle: float
+    """In the frame's pixels. A smaller vehicle gets no look."""
+    least_scale: float
+    """Surveys are repeated finer until one reaches this scale."""
+
+
+USUAL = Effort(floor=0.25, smallest_vehicle=110, least_scale=0)
+THOROUGH = Effort(floor=0.15, smallest_vehicle=50, least_scale=0.35)
 
 
 class Cascade:
@@ -39,24 +50,27 @@ class Cascade:
         self._detector = Detector(load_network(models, "detector"))
         self._corners = corners
 
-    def locate(self, frame: Pixels, trace: Trace) -> tuple[list[Candidate], list[Vehicle]]:
-        marks, vehicles, scale = self._survey(frame, trace)
-        marks = self._settled(frame, marks, trace)
+    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        effort = THOROUGH if thorough else USUAL
+        surveyed, vehicles, scale = self._survey(frame, effort, trace)
+        marks = self._settled(frame, surveyed, trace)
         for vehicle in vehicles:
-            if not any(_carries(vehicle, mark) for mark in marks):
+            # A motorcycle is narrow, and its plate is not.
+            near = max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle
+            if near and not any(_carries(vehicle, mark) for mark in marks):
                 marks += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, trace), trace)
         if not any(mark.confidence >= 0.5 and mark.box.width < frame.shape[1] / 3 for mark in marks):
             marks = self._step_back(frame, marks, trace)
         candidates = []
         for mark in distinct(marks, 0.3):
-            if mark.confidence >= CANDIDATE_FLOOR:
+            if mark.confidence >= effort.floor:
                 candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
             else:
-                reason = f"the detector's score {mark.confidence:.2f} is under {CANDIDATE_FLOOR}"
+                reason = f"the detector's score {mark.confidence:.2f} is under {effort.floor}"
                 trace.fates.append(Fate(mark.box, False, reason))
         return candidates, vehicles
 
-    def _survey(self, frame: Pixels, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
+    def _survey(self, frame: Pixels, effort: Effort, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
         whole = frame_of(frame)
         scale = min(math.sqrt(SURVEY_AREA / whole.area), LARGEST_SURVEY_ZOOM)
         marks: list[Mark] = []
@@ -69,17 +83,17 @@ class Cascade:
             entire = [v for view in views for v in view.vehicles if not cut_by(view.window, v.box, whole)]
             vehicles = distinct(vehicles + entire, 0.45)
             small_plates = sum(mark.box.width * scale < TRUSTED_WIDTHS[0] for mark in marks)
-            small_vehicles = sum(SMALLEST_VEHICLE <= v.box.width < SMALL_VEHICLE / scale for v in vehicles)
+            small_vehicles = sum(USUAL.smallest_vehicle <= v.box.width < SMALL_VEHICLE / scale for v in vehicles)
             crowded = max(small_plates, small_vehicles) >= CROWD * scale and scale < FINEST_SURVEY
-            if not (crowded or (scale < COARSE_SURVEY and not any(mark.confidence >= 0.5 for mark in marks))):
+            fruitless = scale < COARSE_SURVEY and not any(mark.confidence >= 0.5 for mark in marks)
+            if not (crowded or fruitless or scale < effort.least_scale):
                 return marks, vehicles, scale
             scale *= 2
 
     def _look_at_vehicle(self, frame: Pixels, vehicle: Vehicle, surveyed_at: float, trace: Trace) -> list[Mark]:
         window = vehicle.box.grown(1.16, 1.16).clipped(frame_of(frame))
         scale = min(math.sqrt(VEHICLE_LOOK_AREA / window.area), LARGEST_LOOK_ZOOM)
-        # A motorcycle is narrow, and its plate is not.
-        if max(vehicle.box.width, vehicle.box.height) < SMALLEST_VEHICLE or scale < surveyed_at * WORTH_A_LOOK:
+        if scale < surveyed_at * WORTH_A_LOOK:
             return []
         trace.looks.append(view := self._detector.view(frame, window, scale))
         return view.marks

@@ -40,5 +40,8 @@ class Trace:
 
 
 class Engine(Protocol):
-    def locate(self, frame: Pixels, trace: Trace) -> tuple[list[Candidate], list[Vehicle]]:
-        """Find where plates may be, and the vehicles. Reading is shared by all engines."""
+    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        """Find where plates may be, and the vehicles. Reading is shared by all engines.
+
+        `thorough` asks for every plate, legible or not, whatever it costs in time and false candidates.
+        """

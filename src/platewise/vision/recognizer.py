@@ -16,13 +16,13 @@ from platewise.media.pixels import Pixels
 from platewise.results import Failure, Plate, Result, Vehicle
 from platewise.vision.cascade import Cascade
 from platewise.vision.corners import CornerFinder
-from platewise.vision.engine import Engine, Fate, Trace
+from platewise.vision.engine import Candidate, Engine, Trace
 from platewise.vision.geometry import frame_of, quad_of
 from platewise.vision.models import SHIPPED, load_network
 from platewise.vision.parallel import in_order
 from platewise.vision.reader import SURE, Reader
 from platewise.vision.regions import Region
-from platewise.vision.verify import verify
+from platewise.vision.verify import SURE_VEHICLE, best_first, verify
 
 ENGINES: dict[str, Callable[[Path, CornerFinder], Engine]] = {"cascade": Cascade}
 
@@ -100,18 +100,28 @@ class Recognizer:
         result = Result(name_of(image), frame.shape[1], frame.shape[0], elapsed_ms, tuple(plates), tuple(vehicles))
         return Examination(result, frame, trace)
 
+    def locate(self, frame: Pixels, thorough: bool = False) -> tuple[list[Candidate], list[Vehicle]]:
+        """The first half of `read`, for platewise's own tasks. `thorough` trades time and precision for recall."""
+        with self._cores:
+            return self._engine.locate(frame, Trace(), thorough)
+
+    def believe(self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle]) -> list[Plate]:
+        """The second half of `read`, for platewise's own tasks."""
+        with self._cores:
+            return self._believe(frame, candidates, vehicles, Trace())
+
     def _read_scene(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
-        candidates, vehicles = self._engine.locate(frame, trace)
+        candidates, vehicles = self._engine.locate(frame, trace, False)
+        plates = self._believe(frame, candidates, vehicles, trace)
+        carriers = [plate.vehicle for plate in plates]
+        return plates, [vehicle for vehicle in vehicles if vehicle.confidence >= SURE_VEHICLE or vehicle in carriers]
+
+    def _believe(
+        self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle], trace: Trace
+    ) -> list[Plate]:
         whole = frame_of(frame)
         found = [verify(self._reader.read(frame, c.quad), c.confidence, whole, vehicles, trace) for c in candidates]
-        plates: list[Plate] = []
-        for plate in sorted(filter(None, found), key=_merit, reverse=True):
-            if any(max(plate.box.share_in(kept.box), kept.box.share_in(plate.box)) > 0.5 for kept in plates):
-                index = next(i for i, fate in enumerate(trace.fates) if fate.box is plate.box)
-                trace.fates[index] = Fate(plate.box, False, "it overlaps a better plate", trace.fates[index].reading)
-            else:
-                plates.append(plate)
-        return plates, vehicles
+        return best_first(filter(None, found), trace)
 
     def _read_crop(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
         """Read the image as it is. If that is unsure, it may be slanted or have a margin: try its corners too."""
@@ -121,10 +131,6 @@ class Recognizer:
             fitted = self._reader.read(frame, self._corners.find(frame, whole))
             reading = max(reading, fitted, key=lambda each: each.confidence)
         return list(filter(None, [verify(reading, 1.0, whole, [], trace, given=True)])), []
-
-
-def _merit(plate: Plate) -> tuple[float, float]:
-    return plate.confidence * plate.detection_confidence, plate.detection_confidence
 
 
 @cache

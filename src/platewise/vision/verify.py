@@ -1,5 +1,6 @@
 """Which readings to believe: the last step of every engine."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from platewise.results import Alternative, Box, Plate, Vehicle
@@ -14,6 +15,8 @@ TEXT_FLOOR = 0.3
 DETECTION_WITHOUT_TEXT = 0.5
 LEGIBLE_WIDTH = 32
 """In pixels. On a narrower plate, the reader's finding no text says nothing."""
+SURE_VEHICLE = 0.4
+"""A vehicle that scores less is reported only if it carries a plate."""
 MOST_ALTERNATIVES, ALTERNATIVE_FLOOR = 4, 0.005
 
 
@@ -45,6 +48,23 @@ def verify(
         detection_confidence=detection,
         vehicle=carrier(box, vehicles),
     )
+
+
+def best_first(plates: Iterable[Plate], trace: Trace) -> list[Plate]:
+    """Rank plates, and drop those that overlap a better one."""
+    kept: list[Plate] = []
+    for plate in sorted(plates, key=_merit, reverse=True):
+        if any(max(plate.box.share_in(other.box), other.box.share_in(plate.box)) > 0.5 for other in kept):
+            index = next(i for i, fate in enumerate(trace.fates) if fate.box is plate.box)
+            trace.fates[index] = replace(trace.fates[index], kept=False, reason="it overlaps a better plate")
+        else:
+            kept.append(plate)
+    return kept
+
+
+def _merit(plate: Plate) -> tuple[float, float]:
+    """Size counts: a piece of a plate can read as surely as the whole, and the nearest car is the one meant."""
+    return plate.confidence * plate.detection_confidence * plate.box.width, plate.detection_confidence
 
 
 def carrier(plate: Box, vehicles: list[Vehicle]) -> Vehicle | None:

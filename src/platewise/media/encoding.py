@@ -1,0 +1,167 @@
+"""Writing video: a fresh film from pixels, or a copy of one with parts painted out."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import OutputContainer
+
+from platewise.errors import UsageError, VideoError
+from platewise.media.files import appearing_whole
+from platewise.media.pixels import Pixels
+from platewise.media.video import Video, cause_of
+from platewise.results import Box
+
+CONTAINERS = {
+    ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi", ".3gp": "3gp",
+    ".ts": "mpegts", ".mts": "mpegts", ".m2ts": "mpegts", ".flv": "flv",
+}  # fmt: skip
+ENCODERS = {
+    # Closed captions ride inside the frames, and a dash cam's hold its position.
+    "libx264": {"crf": "17", "preset": "veryfast", "a53cc": "0"},
+    "libx265": {"crf": "18", "preset": "superfast", "a53cc": "0", "x265-params": "log-level=none"},
+    "libvpx-vp9": {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6"},
+}
+MILLISECOND = Fraction(1, 1000)
+
+
+def container_for(file: Path) -> str:
+    if file.suffix.lower() not in CONTAINERS:
+        raise UsageError(f"cannot write a video named {file.name}: end it with one of {', '.join(CONTAINERS)}")
+    return CONTAINERS[file.suffix.lower()]
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[OutputContainer]:
+    form = container_for(file)
+    try:
+        with appearing_whole(file) as partial, av.open(f"file:{partial.absolute()}", "w", form) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise VideoError(f"cannot write {file}: {cause_of(error)}") from error
+
+
+def _add_video(
+    output: OutputContainer, size: tuple[int, int], rate: float, tick: Fraction, like: str = "h264", pixels: str = ""
+) -> av.VideoStream:
+    """A stream as near as the container allows to the codec `like` and the pixel format `pixels`."""
+    encoder = "libvpx-vp9" if output.format.name == "webm" else "libx264"
+    if like == "hevc" and output.format.name in ("mp4", "mov", "matroska", "mpegts"):
+        encoder = "libx265"
+    stream = output.add_stream(encoder, Fraction(rate).limit_denominator(1001), ENCODERS[encoder])
+    assert isinstance(stream, av.VideoStream)
+    planar = [form.name for form in stream.codec_context.codec.video_formats or () if form.name.startswith("yuv")]
+    stream.width, stream.height = size
+    stream.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else pixels if pixels in planar else "yuv420p"
+    stream.time_base = stream.codec_context.time_base = tick
+    stream.thread_type = "AUTO"
+    if encoder == "libx265" and output.format.name in ("mp4", "mov"):
+        stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default tag.
+    return stream
+
+
+@contextmanager
+def film(file: Path, rate: float) -> Iterator[Callable[[Pixels, float], None]]:
+    """Give a function that takes each picture and its time in seconds. The file appears when the block ends."""
+    with _writing(file) as output:
+        start, last = None, -1
+
+        def add(pixels: Pixels, at: float) -> None:
+            nonlocal start, last
+            if start is None:
+                start = at
+                _add_video(output, (pixels.shape[1], pixels.shape[0]), rate, MILLISECOND)
+            frame = av.VideoFrame.from_ndarray(pixels, "bgr24")
+            last = max(round((at - start) / MILLISECOND), last + 1)
+            frame.pts, frame.time_base = last, MILLISECOND
+            output.mux(output.streams.video[0].encode(frame))
+
+        yield add
+        if start is None:
+            raise VideoError(f"{file} was not written: no frame arrived")
+        output.mux(output.streams.video[0].encode(None))
+
+
+def painted_copy(address: str, file: Path, covers: Callable[[int], Sequence[Box]], grey: int) -> list[str]:
+    """Copy a video with `covers(frame number)`, in upright pixels, filled. Returns the kinds of stream left out.
+
+    Only the picture and the sound are copied: other streams and tags hold previews and positions.
+    """
+    with Video(address) as video, Video(address) as sound, _writing(file) as output:
+        stream: av.VideoStream | None = None
+        # The sound comes from a second opening, so that the frames are numbered as `Video.frames` numbers them.
+        tracks = list(sound.container.streams.audio)
+        packets = (p for p in sound.container.demux(tracks) if p.dts is not None) if tracks else iter(())
+        waiting = next(packets, None)
+        copies: dict[int, Any] = {}
+        start, last = Fraction(video.container.start_time or 0, av.time_base), None
+
+        def copy_sound(until: float) -> None:
+            nonlocal waiting
+            while waiting and waiting.time_base and (waiting.dts or 0) * waiting.time_base - start <= until:
+                waiting.stream = copies[waiting.stream.index]
+                output.mux(waiting)
+                waiting = next(packets, None)
+
+        tick = video.stream.time_base or MILLISECOND
+        for number, frame in enumerate(video.frames()):
+            if stream is None:
+                stream = _stream_like(output, video, frame.stored, tick)
+                copies = {track.index: _sound_like(output, track, file) for track in tracks}
+            picture = frame.stored.reformat(stream.width, stream.height, stream.pix_fmt)
+            picture.make_writable()  # The decoder predicts later frames from this one.
+            for box in covers(number):
+                _fill(picture, _as_stored(box, frame.size, frame.rotation), grey)
+            due = round((frame.time + start) / tick)
+            last = due if last is None else max(due, last + 1)
+            picture.pts, picture.time_base, picture.pict_type = last, tick, av.video.frame.PictureType.NONE
+            output.mux(stream.encode(picture))
+            copy_sound(frame.time)
+        assert stream is not None
+        output.mux(stream.encode(None))
+        copy_sound(math.inf)
+        return [s.type for s in video.container.streams if s.type != "audio" and s.index != video.stream.index]
+
+
+def _stream_like(output: OutputContainer, video: Video, first: av.VideoFrame, tick: Fraction) -> av.VideoStream:
+    source = video.stream
+    stream = _add_video(output, (first.width, first.height), video.rate, tick, source.codec.name, first.format.name)
+    if not first.format.is_rgb:
+        for tag in ("color_range", "color_primaries", "color_trc", "colorspace"):
+            setattr(stream.codec_context, tag, getattr(first, tag))
+    if source.sample_aspect_ratio:
+        stream.codec_context.sample_aspect_ratio = source.sample_aspect_ratio
+    if matrix := first.side_data.get("DISPLAYMATRIX"):
+        stream.set_display_matrix(np.frombuffer(bytes(matrix), np.int32).tolist())
+    if created := video.container.metadata.get("creation_time"):
+        output.metadata["creation_time"] = created
+    return stream
+
+
+def _sound_like(output: OutputContainer, track: av.AudioStream, file: Path) -> av.AudioStream:
+    try:
+        return output.add_stream_from_template(track, opaque=True)
+    except ValueError as error:
+        raise VideoError(f"a {file.suffix} file cannot hold this video's sound: write a .mkv") from error
+
+
+def _as_stored(box: Box, size: tuple[int, int], rotation: int) -> Box:
+    """A box in upright pixels, as shares of the stored frame."""
+    x1, y1, x2, y2 = (edge / side for edge, side in zip(box, size * 2, strict=True))
+    for _ in range(rotation // 90):
+        x1, y1, x2, y2 = 1 - y2, x1, 1 - y1, x2
+    return Box(x1, y1, x2, y2).clipped(Box(0, 0, 1, 1))
+
+
+def _fill(frame: av.VideoFrame, box: Box, grey: int) -> None:
+    """Paint in the frame's own planes: a trip through RGB would cost every pixel some quality."""
+    depth = frame.format.components[0].bits
+    for plane, level in zip(frame.planes if box.area else (), (grey, 128, 128, 255), strict=False):
+        rows = np.frombuffer(memoryview(plane), np.uint8 if depth == 8 else np.uint16).reshape(plane.height, -1)
+        down = slice(math.floor(box.y1 * plane.height), math.ceil(box.y2 * plane.height))
+        rows[down, math.floor(box.x1 * plane.width) : math.ceil(box.x2 * plane.width)] = level << (depth - 8)

@@ -1,0 +1,93 @@
+"""A source decoded in its own thread, behind a bounded queue."""
+
+import logging
+from collections.abc import Generator
+from contextlib import suppress
+from queue import Empty, Full, Queue
+from threading import Event, Thread
+
+from platewise.errors import VideoError
+from platewise.media.video import Frame, Video
+
+log = logging.getLogger("platewise")
+
+FILE_QUEUE = 6
+POLL_S = 0.2
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 15.0
+
+
+class Feed:
+    """A file gives every frame. A live source gives only its newest, and reconnects when it drops or stalls.
+
+    Raises `VideoError` if the source cannot be opened in the first place.
+    """
+
+    def __init__(self, address: str) -> None:
+        self._address, self._video = address, Video(address)
+        self.name, self.live = self._video.name, self._video.live
+        self.rate, self.duration = self._video.rate, self._video.duration
+        self._queue: Queue[Frame | Exception | None] = Queue(1 if self.live else FILE_QUEUE)
+        self._closed, self._wait = Event(), FIRST_RETRY_S
+
+    def frames(self) -> Generator[Frame | None, None, None]:
+        """Frames, and None whenever `POLL_S` passes without one, so that the caller stays in control."""
+        thread = Thread(target=self._run, name="platewise-decode", daemon=True)
+        thread.start()
+        try:
+            while True:
+                try:
+                    item = self._queue.get(timeout=POLL_S)
+                except Empty:
+                    yield None
+                    continue
+                if isinstance(item, Exception):
+                    raise item
+                if item is None:
+                    return
+                yield item
+        finally:
+            self._closed.set()
+            with suppress(Empty):
+                self._queue.get_nowait()
+            # A stalled read ends by its own timeout, which is too long to wait for.
+            thread.join(2 * POLL_S)
+
+    def _run(self) -> None:
+        try:
+            if self.live:
+                self._follow()
+            else:
+                self._drain(self._video)
+            self._put(None)
+        except Exception as error:
+            self._put(error)
+
+    def _follow(self) -> None:
+        video: Video | None = self._video
+        while not self._closed.is_set():
+            try:
+                self._drain(video or Video(self._address))
+            except VideoError as error:
+                log.warning("%s; trying again in %.1f s", error, self._wait)
+                self._closed.wait(self._wait)
+                video, self._wait = None, min(self._wait * 2, LONGEST_RETRY_S)
+
+    def _drain(self, video: Video) -> None:
+        with video:
+            for count, frame in enumerate(video.frames()):
+                if self._closed.is_set():
+                    return
+                if self.live:
+                    if count == 0 and video is not self._video:
+                        log.warning("%s: connected again", self.name)
+                    # Only a connection that lasts resets the wait: one that gives a frame and drops must not spin.
+                    self._wait = FIRST_RETRY_S if count > 10 else self._wait
+                    with suppress(Empty):
+                        self._queue.get_nowait()
+                self._put(frame)
+
+    def _put(self, item: Frame | Exception | None) -> None:
+        while not self._closed.is_set():
+            with suppress(Full):
+                return self._queue.put(item, timeout=POLL_S)
+        return None

@@ -1,0 +1,1 @@
+"""Frames in, one `Pass` for each vehicle out."""

@@ -1,0 +1,1 @@
+"""Covering plates in images and video, beyond recovery."""

@@ -1,0 +1,49 @@
+"""Where the plates of one picture are, when missing one is far worse than covering too much."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from platewise.media.pixels import Pixels
+from platewise.results import Box, Vehicle
+from platewise.vision.geometry import frame_of
+from platewise.vision.recognizer import Recognizer
+
+SURE = 0.45
+"""What scores less is covered too, and listed as unsure."""
+NEAR_VEHICLE = 200
+"""In pixels. A vehicle this wide could show a legible plate."""
+
+
+class Find(NamedTuple):
+    box: Box
+    confidence: float
+
+
+def find(recognizer: Recognizer, frame: Pixels) -> tuple[list[Find], list[Vehicle]]:
+    """Every possible plate, and the near vehicles that show none."""
+    candidates, vehicles = recognizer.locate(frame, thorough=True)
+    whole = frame_of(frame)
+    finds = [Find(box, each.confidence) for each in candidates if (box := each.box.clipped(whole)).area]
+    near = [vehicle for vehicle in vehicles if vehicle.confidence >= 0.6 and vehicle.box.width >= NEAR_VEHICLE]
+    return finds, [vehicle for vehicle in near if not any(each.box.share_in(vehicle.box) > 0.5 for each in finds)]
+
+
+def find_turned(recognizer: Recognizer, frame: Pixels) -> list[Find]:
+    """The legible plates of a photo that lies on its side or its head, with no tag that says so."""
+    finds = []
+    for turns in (1, 2, 3):
+        turned = np.rot90(frame, turns)
+        for plate in recognizer.read(turned).plates:
+            box, (height, width) = plate.box, turned.shape[:2]
+            for _ in range(turns):
+                box, width, height = Box(height - box.y2, box.x1, height - box.y1, box.x2), height, width
+            finds += [Find(box, plate.detection_confidence)] if plate.text else []
+    return finds
+
+
+def padded(box: Box, doubt: float = 0.0) -> Box:
+    """The box with room for the finder's error. `doubt` adds as many of its long side on every edge."""
+    long, short = max(box.width, box.height), min(box.width, box.height)
+    margin = 2 + 0.08 * long + 0.12 * short + doubt * long
+    return box.sized(box.width + 2 * margin, box.height + 2 * margin)
