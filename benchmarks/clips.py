@@ -183,6 +183,9 @@ KINDS: dict[str, Callable[[Random], Clip]] = {
 }
 
 
+TUNING_SEEDS, TEST_SEEDS = (0, 1, 2), (101, 102, 103)
+
+
 def clip(kind: str, seed: int) -> Clip:
     made = KINDS[kind](Random(f"{kind} {seed}"))
     made.seed = seed

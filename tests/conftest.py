@@ -1,7 +1,10 @@
+import functools
 import os
 import subprocess
 import sys
 
+import cameras
+import clips
 import pytest
 from hypothesis import settings
 
@@ -54,3 +57,25 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def rendered(tmp_path_factory):
+    """Give a kind of clip, with a seed that nothing was tuned on: its script, its file and its true boxes."""
+    folder = tmp_path_factory.mktemp("clips")
+
+    @functools.cache
+    def render(kind):
+        clip, file = clips.clip(kind, clips.TEST_SEEDS[0]), folder / f"{kind}.mp4"
+        return clip, file, clip.write(file)
+
+    return render
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    if not cameras.MEDIAMTX:
+        pytest.skip("needs mediamtx on PATH")
+    server = cameras.RtspServer(tmp_path)
+    yield server
+    server.close()

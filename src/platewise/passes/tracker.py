@@ -140,9 +140,7 @@ def _misfit(track: Track, at: float, plate: Plate) -> float:
     return misfit if distance(ours, theirs) <= allowed else 2
 
 
-def _wait_for(
-    track: Track, at: float, vehicles: list[Vehicle], taken: list[Box | None], obscured: bool
-) -> None:
+def _wait_for(track: Track, at: float, vehicles: list[Vehicle], taken: list[Box | None], obscured: bool) -> None:
     """Keep a track whose plate is out of sight open, while there is reason to think that it is still there."""
     if last := track.vehicle:
         own = max((v.box for v in vehicles if v.box not in taken), key=last.iou, default=None)
