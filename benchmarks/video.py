@@ -132,9 +132,8 @@ def speed() -> None:
     idle = _idle_camera()
     pairs = [(timed(lambda: decode(idle))[1], timed(lambda: list(platewise.watch(idle)))[1]) for _ in range(5)]
     decoding, watching = map(median, zip(*pairs, strict=True))
-    print(
-        f"idle 1080p, a minute: {decoding:.2f} s of CPU to decode, {watching:.2f} s to watch ({watching / decoding - 1:+.0%})"
-    )
+    extra = watching / decoding - 1
+    print(f"idle 1080p, a minute: {decoding:.2f} s of CPU to decode, {watching:.2f} s to watch ({extra:+.0%})")
 
 
 def memory() -> None:
@@ -142,9 +141,7 @@ def memory() -> None:
     for minutes in (3, 60):
         long = _repeated(file, round(minutes * 60 / 9))
         cost = run("watch", long, "--format", "jsonl")
-        print(
-            f"{minutes} minutes of traffic: peak {cost.megabytes:.0f} MB, {len(cost.lines)} passes, {cost.seconds:.0f} s"
-        )
+        print(f"{minutes} minutes: peak {cost.megabytes:.0f} MB, {len(cost.lines)} passes, {cost.seconds:.0f} s")
         os.remove(long)
 
 

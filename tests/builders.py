@@ -1,8 +1,10 @@
 """Results and readings for tests that run no model."""
 
+import uuid
+
 import numpy as np
 
-from platewise import Box, Plate, Result
+from platewise import Box, Pass, Plate, Result, Vehicle
 from platewise.vision.geometry import quad_of
 from platewise.vision.reader import Reading
 
@@ -18,3 +20,14 @@ def result(*plates, source="a.jpg"):
 
 def reading(*texts, box=(100, 100, 200, 125), verdict=(1, 0, 0, 0)):
     return Reading(quad_of(box), list(texts), np.array(verdict, float))
+
+
+def seen(text="AB12CDE", at=1_900_000_000.0, **changes):
+    """A pass that meets every default rule of a gate."""
+    fields = {
+        "id": uuid.uuid4().hex, "event": "sure", "source": "gate", "text": text, "confidence": 0.97, "frames": 4,
+        "first_seen": at, "last_seen": at + 1, "best_seen": at, "direction": "approaching",
+        "box": Box(100, 100, 200, 125), "vehicle": Vehicle(Box(0, 0, 300, 200), "car", 0.9),
+        "frame_jpeg": b"", "crop_jpeg": f"crop of {text}".encode() * 300,
+    }  # fmt: skip
+    return Pass(**fields | changes)

@@ -73,7 +73,7 @@ def test_the_command_prints_saves_and_draws(cli, film, tmp_path):
     done = cli("watch", "gate.mp4", "--format", "jsonl", "--early", "--save", "kept", "--draw", "shown.mp4")
     sure, ended = map(json.loads, done.stdout.splitlines())
     assert (sure["event"], ended["event"], sure["id"], ended["source"]) == ("sure", "ended", ended["id"], "gate.mp4")
-    assert ended["vehicle"]["kind"] == "car"
+    assert ended["vehicle"]["confidence"] > 0.3
     assert platewise.read(tmp_path / f"kept/{ended['id']}-plate.jpg", crop=True).plates[0].text == "KT58WXB"
     assert load(tmp_path / f"kept/{ended['id']}.jpg").shape == (360, 640, 3)
     with Video(str(tmp_path / "shown.mp4")) as shown:

@@ -52,6 +52,10 @@ class Feed:
             # A stalled read ends by its own timeout, which is too long to wait for.
             thread.join(2 * POLL_S)
 
+    def close(self) -> None:
+        """For a feed whose frames will never be asked for."""
+        self._video.container.close()
+
     def _run(self) -> None:
         try:
             if self.live:

@@ -90,7 +90,7 @@ def _formats() -> tuple[str, ...]:
     if Image.MAX_IMAGE_PIXELS == 1024**3 // 4 // 3:
         Image.MAX_IMAGE_PIXELS = MAX_PIXELS
     AvifImagePlugin.DEFAULT_MAX_THREADS = 1
-    formats = ("JPEG", "PNG", "AVIF", "BMP", "WEBP", "TIFF")
+    formats = ("JPEG", "PNG", "AVIF", "BMP", "WEBP", "TIFF", "GIF")
     if not find_spec("pillow_heif"):
         return formats
     import pillow_heif

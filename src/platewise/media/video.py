@@ -45,6 +45,10 @@ class Frame:
     def pixels(self) -> Pixels:
         return self._upright(self._converters[0].reformat(self.stored, format="bgr24", threads=1))
 
+    def shared(self) -> "Frame":
+        """The same frame for another thread: converters must not be used by two at once."""
+        return Frame(self.stored, self.time, (VideoReformatter(), VideoReformatter()))
+
     def thumbnail(self) -> Pixels:
         """The frame in grey, upright and squeezed to `THUMBNAIL`, at a tenth of the cost of `pixels`."""
         width, height = THUMBNAIL[::-1] if self.rotation % 180 else THUMBNAIL

@@ -40,10 +40,10 @@ class Area:
             raise UsageError(f"{given!r} is under one pixel: for shares of the frame, write percentages such as 50%")
         return cls(points, relative)
 
-    def outline(self, size: Size) -> Floats:
-        """The polygon in a frame of this size. Raises `UsageError` if none of it is in the frame."""
+    def outline(self, size: Size, checked: bool = True) -> Floats:
+        """The polygon in a frame of this size. If `checked`, one wholly outside it raises `UsageError`."""
         points = (self.points * size if self.relative else self.points).astype(np.float32)
-        if (points.min(0) >= size).any() or (points.max(0) <= 0).any():
+        if checked and ((points.min(0) >= size).any() or (points.max(0) <= 0).any()):
             raise UsageError(f"the area {self.points.tolist()} lies outside the {size[0]}x{size[1]} frame")
         return points
 

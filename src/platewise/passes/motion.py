@@ -18,7 +18,7 @@ DARK = 20
 
 class Motion:
     def __init__(self, size: Size, watched: Watched) -> None:
-        self.size = size
+        self.size, self.watched = size, watched
         self._stencil = watched.stencil(size, GRID)
         self._examined: Pixels | None = None
         self._now = self._changed = np.zeros(GRID[::-1], np.uint8)

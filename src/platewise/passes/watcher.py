@@ -30,7 +30,7 @@ class Watcher:
     """Turns one source's frames into events, with as little work as it can."""
 
     def __init__(self, source: str, recognizer: Recognizer, watched: Watched) -> None:
-        self.tracker, self._recognizer, self._watched = Tracker(source), recognizer, watched
+        self.tracker, self._recognizer, self.watched = Tracker(source), recognizer, watched
         self._motion: Motion | None = None
         self._checked = self._examined = -math.inf
         self._step, self._keen = 0.0, False
@@ -40,8 +40,8 @@ class Watcher:
         if 0 <= frame.time - self._checked < self._step:
             return []
         self._checked = frame.time
-        if self._motion is None or self._motion.size != frame.size:
-            self._motion = Motion(frame.size, self._watched)
+        if self._motion is None or (self._motion.size, self._motion.watched) != (frame.size, self.watched):
+            self._motion = Motion(frame.size, self.watched)
         moved = self._motion.moved(frame.thumbnail())
         if not (moved or self._keen) and 0 <= frame.time - self._examined < STILL_STEP_S:
             return self.tracker.idle(frame.time)
@@ -59,7 +59,7 @@ class Watcher:
         known: dict[Track, Box] = {}
         unknown = []
         for candidate in candidates:
-            if self._watched.holds(candidate.box.centre, frame.size):
+            if self.watched.holds(candidate.box.centre, frame.size):
                 if track := self.tracker.known(frame.time, candidate.box):
                     known.setdefault(track, candidate.box)
                 else:

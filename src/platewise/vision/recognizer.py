@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from threading import BoundedSemaphore
 
 import cv2
 
@@ -15,6 +14,7 @@ from platewise.media.images import ImageInput, load, name_of
 from platewise.media.pixels import Pixels
 from platewise.results import Failure, Plate, Result, Vehicle
 from platewise.vision.cascade import Cascade
+from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
 from platewise.vision.engine import Candidate, Engine, Trace
 from platewise.vision.geometry import frame_of, quad_of
@@ -61,7 +61,7 @@ class Recognizer:
         self._reader = Reader(load_network(folder, "reader"), None if region is None else Region(region))
         self._corners = CornerFinder(load_network(folder, "corners"))
         self._engine = ENGINES[engine](folder, self._corners)
-        self._cores = BoundedSemaphore(threads)
+        self._cores = Cores(threads)
         if cv2.getNumThreads() > 1:
             cv2.setNumThreads(1)
 

@@ -23,7 +23,7 @@ class Region:
             classes = ({"@": "[A-Z0]", "#": "[0-9O]", "?": "."}.get(symbol, symbol) for symbol in form)
             self._formats.setdefault(len(form), []).append((form, re.compile("".join(classes))))
 
-    def _fitted(self, text: str) -> str | None:
+    def fitted(self, text: str) -> str | None:
         """The text with O and 0 as the nearest format that it fits wants them."""
         swaps = {("@", "0"): "O", ("#", "O"): "0"}
         spellings = [
@@ -37,7 +37,7 @@ class Region:
         """Move probability to the texts that fit. The sum stays, so a prior alone never makes a reading sure."""
         weighed: Texts = {}
         for text, chance in texts.items():
-            fitted = self._fitted(text)
+            fitted = self.fitted(text)
             weighed[fitted or text] = weighed.get(fitted or text, 0.0) + chance * (FAVOUR if fitted else 1)
         scale = sum(texts.values()) / (sum(weighed.values()) or 1)
         return {text: chance * scale for text, chance in weighed.items()}

@@ -1,0 +1,1 @@
+"""The local service: cameras, history, known plates, outputs and HTTP."""

@@ -1,0 +1,38 @@
+// Known plates.
+
+import { $, api, empty, filled, hint, make, on, plate, say } from "./common.js";
+
+let stale = true;
+
+function card(entry) {
+  const remove = () => api(`v1/known/${entry.id}`, { method: "DELETE" }).then(load);
+  const limits = [entry.cameras.join(", "), entry.valid_from && `from ${entry.valid_from}`, entry.valid_until && `until ${entry.valid_until}`, entry.hours];
+  return make("article", { class: "card row" },
+    plate(entry.plate),
+    make("div", { class: "grow" },
+      make("p", {}, entry.denied && make("span", { class: "tag denied" }, "denied "), entry.name),
+      limits.some(Boolean) ? hint(...limits) : hint("every camera, at any time")),
+    entry.id === null ? hint("from the settings") : make("button", { onclick: remove, "aria-label": `Remove ${entry.plate}` }, "Remove"));
+}
+
+async function load() {
+  const entries = await api("v1/known");
+  $("#known-list").replaceChildren(...(entries.length ? entries.map(card) : [empty("No known plates yet.")]));
+  stale = false;
+}
+
+export const refresh = () => stale && load();
+export const leave = () => (stale = true);
+
+on("#add-known", "submit", async (event) => {
+  event.preventDefault();
+  await api("v1/known", { method: "POST", json: filled(event.target) });
+  event.target.reset();
+  await load();
+});
+
+on("#import", "change", async ({ target }) => {
+  const { entries } = await api("v1/known/import", { method: "POST", body: target.files[0] }).finally(() => (target.value = ""));
+  say(`Entries imported: ${entries}.`);
+  await load();
+});

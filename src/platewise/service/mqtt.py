@@ -1,0 +1,144 @@
+"""Events over MQTT, with Home Assistant's discovery."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from threading import Event
+from typing import Any, get_args
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+import platewise
+from platewise.service import settings
+from platewise.service.alarms import Alarms
+from platewise.service.outputs import Output, Undelivered
+from platewise.service.store import Record, Store
+
+
+class Mqtt(Output):
+    """Nothing that names a plate is retained, so the broker keeps no copy and replays no match."""
+
+    def __init__(self, broker: settings.Mqtt, cameras: Sequence[str], store: Store, alarms: Alarms) -> None:
+        super().__init__("mqtt", "MQTT", store, alarms)
+        self._broker, self._cameras, self._root = broker, cameras, broker.prefix
+        self._connected = Event()
+        client = self._client = Client(CallbackAPIVersion.VERSION2)
+        if broker.username:
+            client.username_pw_set(broker.username, broker.password.get_secret_value() if broker.password else None)
+        if broker.tls:
+            client.tls_set()
+        client.will_set(f"{self._root}/status", "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, 8)
+        client.max_queued_messages_set(500)
+        client.on_connect, client.on_message = self._on_connect, self._on_message
+        client.on_disconnect = client.on_connect_fail = self._on_loss
+        alarms.listeners.append(self._publish_health)
+
+    def start(self) -> None:
+        self._client.connect_async(self._broker.host, self._broker.port, keepalive=10)
+        self._client.loop_start()
+        super().start()
+
+    def stop(self) -> None:
+        super().stop()
+        self._client.publish(f"{self._root}/status", "offline", retain=True)
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def wants(self, event: str, camera: str | None) -> bool:
+        return True
+
+    def send_signal(self, message: Record, crop: bytes, deadline: float) -> None:
+        topic = f"{self._root}/{message['source']}"
+        # The picture's acknowledgement proves that the broker is awake. A frozen one would take the event into its
+        # socket, and pass it on when it thaws.
+        picture = self._acknowledged(f"{topic}/image", crop)
+        if not self._confirmed(picture, deadline) or time.time() >= deadline:
+            raise Undelivered("the broker does not answer")
+        # At QoS 0, so that no queue holds it for later.
+        if self._client.publish(f"{topic}/event", json.dumps(message | {"event_type": message["event"]})).rc:
+            raise Undelivered("the connection was lost")
+
+    def send_history(self, message: Record) -> None:
+        sent = self._acknowledged(f"{self._root}/{message['source']}/pass", json.dumps(message))
+        # The client sends it again by itself after a reconnect.
+        while not self._confirmed(sent, time.time() + 1):
+            if self._stopped.is_set():
+                raise Undelivered("the service is stopping")
+
+    def _acknowledged(self, topic: str, payload: str | bytes) -> MQTTMessageInfo:
+        if not self._connected.is_set() or (sent := self._client.publish(topic, payload, qos=1)).rc:
+            raise Undelivered("there is no connection to the broker")
+        return sent
+
+    def _confirmed(self, sent: MQTTMessageInfo, deadline: float) -> bool:
+        try:
+            sent.wait_for_publish(max(deadline - time.time(), 0))
+            return sent.is_published()
+        except RuntimeError:
+            raise Undelivered("the connection was lost") from None
+
+    def _on_connect(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
+        if reason.is_failure:
+            self._alarms.raise_(self.title, f"the broker refused the connection: {reason}")
+            return
+        self._connected.set()
+        self._alarms.clear(self.title)
+        if self._broker.discovery_prefix:
+            client.subscribe(f"{self._broker.discovery_prefix}/status")
+        self._introduce()
+
+    def _on_loss(self, *_: Any) -> None:
+        self._connected.clear()
+        if not self._stopped.is_set() and self.title not in self._alarms.current:
+            self._alarms.raise_(self.title, "there is no connection to the broker")
+
+    def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        if message.payload == b"online":
+            self._introduce()
+
+    def _introduce(self) -> None:
+        for topic, config in self._entities() if self._broker.discovery_prefix else ():
+            self._client.publish(f"{self._broker.discovery_prefix}/{topic}/config", json.dumps(config), retain=True)
+        self._client.publish(f"{self._root}/status", "online", retain=True)
+        self._publish_health()
+
+    def _publish_health(self) -> None:
+        alarms = self._alarms.current
+        self._client.publish(f"{self._root}/alarm", json.dumps({"alarms": alarms}), retain=True)
+        for camera in self._cameras:
+            status = "offline" if f"camera {camera}" in alarms else "online"
+            self._client.publish(f"{self._root}/{camera}/status", status, retain=True)
+
+    def _entities(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        root, version = self._root, platewise.__version__
+
+        def entity(component: str, key: str, name: str, camera: str = "", **more: Any) -> tuple[str, dict[str, Any]]:
+            device = f"{root}_{camera}".rstrip("_")
+            statuses = [f"{root}/status"] + [f"{root}/{camera}/status"] * bool(camera)
+            return f"{component}/{device}/{key}", {
+                "name": name,
+                "unique_id": f"{device}_{key}",
+                "default_entity_id": f"{component}.{device}_{key}".replace("-", "_").lower(),
+                "device": {"identifiers": [device], "name": f"{root} {camera}".strip(), "sw_version": version},
+                "origin": {"name": "platewise", "sw_version": version},
+                "availability": [{"topic": topic} for topic in statuses],
+                "availability_mode": "all",
+                **more,
+            }
+
+        yield entity(
+            "binary_sensor", "alarm", "Alarm", device_class="problem", state_topic=f"{root}/alarm",
+            json_attributes_topic=f"{root}/alarm", value_template="{{ 'ON' if value_json.alarms else 'OFF' }}",
+        )  # fmt: skip
+        for camera in self._cameras:
+            topic = f"{root}/{camera}"
+            outcomes = list(get_args(settings.Outcome))
+            yield entity("event", "vehicle", "Vehicle", camera, state_topic=f"{topic}/event", event_types=outcomes)
+            yield entity("image", "picture", "Plate picture", camera, image_topic=f"{topic}/image")
+            yield entity(
+                "sensor", "last_plate", "Last plate", camera, state_topic=f"{topic}/pass", force_update=True,
+                json_attributes_topic=f"{topic}/pass", value_template="{{ value_json.text or 'unread' }}",
+            )  # fmt: skip

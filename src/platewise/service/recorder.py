@@ -1,0 +1,133 @@
+"""From a camera's sightings to the history and the outputs: decide, write, then announce."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import RLock
+
+from platewise.service.alarms import Alarms
+from platewise.service.gate import Decision, KnownPlates, Sighting, cooling, decide
+from platewise.service.outputs import Output
+from platewise.service.settings import Gate
+from platewise.service.store import CoolDown, Entry, Record, Store, StoreError
+from platewise.vision.ctc import comparable
+
+BACKLOG = 2000
+"""Passes that are kept in memory while the history cannot be written. Past this the oldest are lost."""
+REFRESH_S = 10.0
+
+
+@dataclass
+class _Open:
+    plate: str = ""
+    decision: Decision | None = None
+    announced: frozenset[str] = frozenset()
+    written_at: float = 0.0
+    parked: bool = False
+    erased: bool = False
+
+
+class Recorder:
+    def __init__(self, store: Store, rules: Gate, outputs: Sequence[Output], alarms: Alarms) -> None:
+        self.known = KnownPlates()
+        self._store, self._rules, self._outputs, self._alarms = store, rules, outputs, alarms
+        self._cool_downs = {(each.camera, each.plate): each for each in store.cool_downs()}
+        self._open: dict[str, _Open] = {}
+        self._backlog: OrderedDict[str, Entry] = OrderedDict()
+        self._lock = RLock()
+        # These were announced, and then the service died.
+        for record in store.unended():
+            self._keep(self._entry(record | {"event": "ended"}, b""))
+
+    def note(self, sighting: Sighting) -> str:
+        """Take the latest state of a pass that is sure or has ended, and return its outcome."""
+        seen, plate = sighting.seen, comparable(sighting.seen.text or "")
+        ended = seen.event == "ended"
+        with self._lock:
+            state = self._open.pop(seen.id, _Open()) if ended else self._open.setdefault(seen.id, _Open())
+            before = state.decision
+            # A gate that has opened stays on record as it did.
+            if not before or before.outcome != "match":
+                decision = decide(sighting, self.known, self._rules, self._cool_downs.get((seen.source, plate)))
+                # What held a plate back while it was there says more than that it has left.
+                keep = ended and before and before.outcome == decision.outcome == "held" and plate == state.plate
+                state.decision, state.plate = before if keep else decision, plate
+            assert state.decision is not None
+            outcome, why, entry = state.decision
+            if state.erased:
+                return outcome
+
+            cool_down = self._cool_down(sighting, state.plate, outcome == "match")
+            news = outcome not in state.announced
+            moved = bool(sighting.parked_at) != state.parked
+            if not (ended or news or (cool_down and (moved or seen.last_seen - state.written_at > REFRESH_S))):
+                return outcome
+            state.announced |= {outcome}
+            state.written_at, state.parked = seen.last_seen, bool(sighting.parked_at)
+            known = {"name": entry.name if entry else None, "known_plate": entry.plate if entry else None}
+            record = seen.to_dict() | {"outcome": outcome, "why": list(why), **known}
+            self._keep(self._entry(record, seen.crop_jpeg, cool_down))
+        for output in self._outputs:
+            if news and outcome != "held":
+                output.signal(
+                    record | {"event": outcome}, seen.crop_jpeg, since=time.time() if ended else seen.last_seen
+                )
+            if ended:
+                output.wake()
+        return outcome
+
+    def _cool_down(self, sighting: Sighting, plate: str, matched: bool) -> CoolDown | None:
+        """Bring the plate's cool-down up to date. It runs from when the car was last there, not from its match."""
+        seen = sighting.seen
+        last = self._cool_downs.get((seen.source, plate))
+        if matched or (sighting.parked_at and cooling(sighting, self._rules, last)):
+            last = CoolDown(seen.source, plate, seen.last_seen, sighting.parked_at)
+        elif last and seen.event == "ended" and not sighting.parked_at:
+            last = last._replace(parked_at=None)
+        else:
+            return None
+        self._cool_downs[seen.source, plate] = last
+        return last
+
+    def _entry(self, record: Record, crop: bytes, cool_down: CoolDown | None = None) -> Entry:
+        ended = record["event"] == "ended"
+        outputs = [output.key for output in self._outputs if ended and output.wants("pass", record["source"])]
+        return Entry(record, crop, outputs, cool_down)
+
+    def _keep(self, entry: Entry) -> None:
+        failing = bool(self._backlog)
+        self._backlog[entry.record["id"]] = entry
+        if len(self._backlog) > BACKLOG:
+            self._backlog.popitem(last=False)
+        # While writes fail, the retries are the housekeeper's: a gate must not wait for them.
+        if not failing:
+            self.flush()
+
+    def flush(self) -> None:
+        """Write what waits in memory. If that fails, raise the alarm and carry on."""
+        with self._lock:
+            try:
+                if self._backlog:
+                    self._store.write(self._backlog.values())
+                self._backlog.clear()
+                self._alarms.clear("history")
+            except StoreError as error:
+                self._alarms.raise_("history", f"{error}; up to {BACKLOG} passes wait in memory, and gates still work")
+
+    def erase(self, plate: str) -> int:
+        """Forget every pass of a plate, the one that may be under way included."""
+        plate = comparable(plate)
+
+        def mentions(*texts: str | None) -> bool:
+            return plate in (comparable(text or "") for text in texts)
+
+        with self._lock:
+            for state in self._open.values():
+                entry = state.decision and state.decision.entry
+                state.erased |= mentions(state.plate, entry.plate if entry else None)
+            for key, waiting in list(self._backlog.items()):
+                if mentions(waiting.record["text"], waiting.record["known_plate"]):
+                    del self._backlog[key]
+            self._cool_downs = {key: each for key, each in self._cool_downs.items() if each.plate != plate}
+        return self._store.erase(plate)

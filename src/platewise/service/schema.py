@@ -1,0 +1,58 @@
+"""The history file's format. A release only ever adds a step, so every earlier file opens."""
+
+import sqlite3
+from pathlib import Path
+
+from platewise.errors import UsageError
+
+APPLICATION_ID = 0x504C5754
+STEPS = [
+    """
+    CREATE TABLE passes (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        camera TEXT NOT NULL,
+        first_seen REAL NOT NULL,
+        plate TEXT NOT NULL,  -- with 0 for O, and empty if unread
+        ended INTEGER NOT NULL,
+        record TEXT NOT NULL  -- JSON
+    );
+    CREATE INDEX passes_by_time ON passes (first_seen, camera, plate);
+    CREATE INDEX passes_open ON passes (seq) WHERE NOT ended;
+    CREATE TABLE crops (seq INTEGER PRIMARY KEY REFERENCES passes ON DELETE CASCADE, jpeg BLOB NOT NULL);
+    CREATE TABLE outbox (
+        seq INTEGER NOT NULL REFERENCES passes ON DELETE CASCADE,
+        output TEXT NOT NULL,
+        PRIMARY KEY (seq, output)
+    );
+    CREATE INDEX outbox_by_output ON outbox (output, seq);
+    CREATE TABLE cool_downs (
+        camera TEXT NOT NULL,
+        plate TEXT NOT NULL,
+        last_seen REAL NOT NULL,
+        parked_at TEXT,  -- a JSON box
+        PRIMARY KEY (camera, plate)
+    );
+    CREATE TABLE known (id INTEGER PRIMARY KEY AUTOINCREMENT, entry TEXT NOT NULL UNIQUE);
+    CREATE TABLE areas (camera TEXT PRIMARY KEY, areas TEXT NOT NULL);
+    """,
+]
+"""Step n takes a file from format n to n + 1."""
+
+
+def migrate(database: sqlite3.Connection, file: Path) -> None:
+    """Bring a file to the newest format. Each step is one transaction."""
+    version, owner, tables = (
+        database.execute(query).fetchone()[0]
+        for query in ("PRAGMA user_version", "PRAGMA application_id", "SELECT count(*) FROM sqlite_master")
+    )
+    if tables and owner != APPLICATION_ID:
+        raise UsageError(f"{file} is another program's database: choose another data folder")
+    if version > len(STEPS):
+        raise UsageError(f"{file} has format {version}, and this release reads up to {len(STEPS)}: upgrade platewise")
+    for number, step in enumerate(STEPS[version:], version + 1):
+        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"
+        try:
+            database.executescript(f"BEGIN; {step} {marks} COMMIT;")
+        finally:
+            database.rollback()

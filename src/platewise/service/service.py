@@ -1,0 +1,125 @@
+"""The parts of the service, put together."""
+
+import os
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Lock, Thread
+from typing import Self
+
+from platewise.errors import UsageError
+from platewise.media.files import write_whole
+from platewise.service.alarms import Alarms
+from platewise.service.camera import Camera
+from platewise.service.gate import KnownPlates
+from platewise.service.known import Known, from_csv
+from platewise.service.mqtt import Mqtt
+from platewise.service.outputs import Output
+from platewise.service.recorder import Recorder
+from platewise.service.settings import SHORTEST_TOKEN, Settings
+from platewise.service.store import Store, StoreError
+from platewise.service.webhook import Webhook
+from platewise.vision.recognizer import Recognizer
+
+HOUSEKEEPING_S = 1.0
+DAY_S = 86400
+
+
+class Service:
+    """Use it in a `with` block: cameras and outputs run inside it."""
+
+    def __init__(self, settings: Settings, data: Path, threads: int) -> None:
+        self.settings, self.alarms = settings, Alarms()
+        self.recognizer = Recognizer(threads=threads, region=settings.region, models=settings.models)
+        data.mkdir(0o700, parents=True, exist_ok=True)
+        self.token_file = data / "token"
+        self.token = settings.http.token.get_secret_value() if settings.http.token else self._own_token()
+        self.store = Store(data / "platewise.db")
+        self._outputs: list[Output] = [
+            Webhook(hook, number, self.store, self.alarms) for number, hook in enumerate(settings.webhooks, 1)
+        ]
+        if settings.mqtt:
+            self._outputs.append(Mqtt(settings.mqtt, [each.name for each in settings.cameras], self.store, self.alarms))
+        self.recorder = Recorder(self.store, settings.gate, self._outputs, self.alarms)
+        self.cameras = {
+            each.name: Camera(each, self.recognizer, self.recorder, self.alarms) for each in settings.cameras
+        }
+        for camera in self.cameras.values():
+            camera.use(self.store.areas(camera.name))
+        self.known_from_files = list(settings.known)
+        self._csv_stamp: tuple[int, int] | None = None
+        self._known_lock, self._stop = Lock(), Event()
+        self._housekeeper = Thread(target=self._keep_house, name="housekeeping", daemon=True)
+        self._read_known_csv()
+        self.known_changed()
+
+    def __enter__(self) -> Self:
+        for output in self._outputs:
+            output.start()
+        for camera in self.cameras.values():
+            camera.start()
+        self._housekeeper.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        for camera in self.cameras.values():
+            camera.stop()
+        for camera in self.cameras.values():
+            camera.join()
+        self._housekeeper.join()
+        self.recorder.flush()
+        for output in self._outputs:
+            output.stop()
+        self.store.close()
+
+    def _own_token(self) -> str:
+        if not self.token_file.exists():
+            write_whole(self.token_file, secrets.token_urlsafe(24).encode())
+        if len(token := self.token_file.read_text().strip()) < SHORTEST_TOKEN:
+            raise UsageError(f"the token in {self.token_file} is too short: delete the file to have one made")
+        return token
+
+    def check_cameras(self, entries: list[Known]) -> list[Known]:
+        """A misspelt camera would make an entry, and above all a denial, silently apply nowhere."""
+        for entry in entries:
+            if problem := self.settings.strange_camera(entry.cameras):
+                raise UsageError(problem)
+        return entries
+
+    def known_changed(self) -> None:
+        with self._known_lock:
+            self.recorder.known = KnownPlates([*self.known_from_files, *self.store.known().values()])
+
+    def _read_known_csv(self) -> bool:
+        """Read the settings' CSV file if it has changed, and say whether it had."""
+        if not (file := self.settings.known_csv):
+            return False
+        try:
+            status = os.stat(file)
+            if (stamp := (status.st_mtime_ns, status.st_size)) == self._csv_stamp:
+                return False
+            self.known_from_files = [*self.settings.known, *self.check_cameras(from_csv(file.read_bytes()))]
+        except (OSError, UsageError) as error:
+            raise UsageError(f"known_csv: {file}: {getattr(error, 'strerror', error)}") from None
+        self._csv_stamp = stamp
+        return True
+
+    def _keep_house(self) -> None:
+        while not self._stop.wait(HOUSEKEEPING_S):
+            self.recorder.flush()
+            for camera in self.cameras.values():
+                camera.check()
+            try:
+                if self._read_known_csv():
+                    self.known_changed()
+                self.alarms.clear("known plates")
+            except UsageError as error:
+                self.alarms.raise_("known plates", f"{error}; the last good list stays in use")
+            except StoreError:
+                self._csv_stamp = None
+            if days := self.settings.keep_days:
+                with suppress(StoreError):
+                    while self.store.expire(time.time() - days * DAY_S) and not self._stop.wait(0.02):
+                        pass

@@ -1,0 +1,201 @@
+"""The settings file. Every mistake in it is reported with its key and the fix."""
+
+import tomllib
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    IPvAnyNetwork,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)  # fmt: skip
+
+from platewise.errors import UsageError
+from platewise.media.addresses import is_file
+from platewise.passes.areas import Area
+from platewise.service.known import Known
+from platewise.tasks.dropins import MIN_CONFIDENCE
+
+SHORTEST_TOKEN = 16
+
+
+def _checked_area(given: str) -> str:
+    Area.parse(given)
+    return given
+
+
+AreaText = Annotated[
+    str,
+    BeforeValidator(lambda given: str(given).replace("[", "").replace("]", "") if isinstance(given, list) else given),
+    AfterValidator(_checked_area),
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Outcome = Literal["match", "denied", "near", "unknown"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_strange_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                close = get_close_matches(key, cls.model_fields, 1)
+                fix = f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(cls.model_fields)}"
+                raise ValueError(f"unknown key {key!r}: {fix}")
+        return given
+
+
+class Areas(Section):
+    zones: tuple[AreaText, ...] = ()
+    masks: tuple[AreaText, ...] = ()
+    gate_zones: tuple[AreaText, ...] = ()
+    """If there are any, a plate must be in one to match."""
+
+
+class Camera(Areas):
+    name: str
+    url: SecretStr
+    gate_direction: Literal["approaching", "receding", "left", "right", "up", "down"] | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_topic(cls, name: str) -> str:
+        if not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789_-"):
+            raise ValueError("use only lower-case letters, digits, - and _, as in front-gate")
+        return name
+
+    @field_validator("url")
+    @classmethod
+    def _is_live(cls, url: SecretStr) -> SecretStr:
+        if is_file(url.get_secret_value()):
+            raise ValueError('give a stream such as "rtsp://host/path", or a webcam such as "0"')
+        return url
+
+
+class Gate(Section):
+    min_confidence: Share = 0.9
+    min_frames: Annotated[int, Field(ge=1, le=10)] = 3
+    needs_vehicle: bool = True
+    cool_down_seconds: Annotated[float, Field(ge=0)] = 60
+
+
+class Http(Section):
+    address: str = "127.0.0.1"
+    port: Port = 8080
+    token: SecretStr | None = None
+    always_token: bool = False
+    open_networks: tuple[IPvAnyNetwork, ...] = ()
+    hosts: tuple[str, ...] = ()
+    certificate: Path | None = None
+    private_key: Path | None = None
+    drop_in_confidence: Share = MIN_CONFIDENCE
+
+    @field_validator("token")
+    @classmethod
+    def _hard_to_guess(cls, token: SecretStr) -> SecretStr:
+        if len(token.get_secret_value()) < SHORTEST_TOKEN:
+            raise ValueError(f"use at least {SHORTEST_TOKEN} characters, or leave it out to have one made")
+        return token
+
+
+class Mqtt(Section):
+    host: Annotated[str, Field(min_length=1)]
+    port: Annotated[int, Field(ge=1, le=65535)] = 1883
+    username: str | None = None
+    password: SecretStr | None = None
+    tls: bool = False
+    prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] = "platewise"
+    discovery_prefix: Annotated[str, Field(pattern=r"^[^#+]*$")] = "homeassistant"
+
+
+class Webhook(Section):
+    url: HttpUrl
+    # No default: a relay that was sent every event would open for every car.
+    events: Annotated[tuple[Outcome | Literal["pass", "alarm"], ...], Field(min_length=1)]
+    cameras: tuple[str, ...] = ()
+    method: Literal["POST", "PUT", "GET"] = "POST"
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+
+
+class Settings(Section):
+    data: Path | None = None
+    keep_days: Annotated[float, Field(gt=0)] | None = None
+    threads: Annotated[int, Field(ge=1)] | None = None
+    region: str | None = None
+    models: Path | None = None
+    known_csv: Path | None = None
+    http: Http = Http()
+    gate: Gate = Gate()
+    mqtt: Mqtt | None = None
+    cameras: tuple[Camera, ...] = ()
+    known: tuple[Known, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        names = [camera.name for camera in self.cameras]
+        if len(set(names)) < len(names):
+            raise ValueError("cameras: two have the same name; rename one")
+        limited = {"known": [each.cameras for each in self.known], "webhooks": [each.cameras for each in self.webhooks]}
+        for key, lists in limited.items():
+            for number, cameras in enumerate(lists, 1):
+                if problem := self.strange_camera(cameras):
+                    raise ValueError(f"{key}[{number}].cameras: {problem}")
+        return self
+
+    def strange_camera(self, names: tuple[str, ...]) -> str | None:
+        real = [camera.name for camera in self.cameras]
+        strange = [name for name in names if name not in real]
+        return f"there is no camera {strange[0]!r}; the cameras are: {', '.join(real) or 'none'}" if strange else None
+
+
+def read_settings(file: Path) -> Settings:
+    """Paths in the file are relative to its folder."""
+    try:
+        given = tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{file} is not valid TOML: {error}. Text needs quotes; a Windows path, single ones") from None
+    region = ("region",) if str(given.get("region")).lower().endswith(".toml") else ()
+    for table, keys in (
+        (given, ("data", "models", "known_csv", *region)),
+        (given.get("http"), ("certificate", "private_key")),
+    ):
+        for key in keys if isinstance(table, dict) else ():
+            if isinstance(table, dict) and isinstance(table.get(key), str):
+                table[key] = str(file.parent / Path(table[key]).expanduser())
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        # Not chained, and without the values: they may be passwords.
+        raise UsageError(f"{file}: {describe(error.errors()[0])}") from None
+
+
+def describe(problem: Any) -> str:
+    """One of pydantic's errors, as the key and what to do about it."""
+    parts = [part for part in problem["loc"] if "[" not in str(part)]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in parts).lstrip(".")
+    fixes = {
+        "missing": "it is missing: add it",
+        "extra_forbidden": "unknown key: remove it, or correct its spelling",
+        "tuple_type": f"it must be a list: write [[{key}]] for tables, or square brackets around values",
+        "string_type": "it must be text: put it in quotes",
+        "model_type": f"it must be a table: write [{key}]",
+    }
+    fix = fixes.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return f"{key}: {fix}" if key else fix

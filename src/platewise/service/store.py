@@ -1,0 +1,182 @@
+"""Passes, crops, known plates and what waits to be sent, in one SQLite file."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple, TypeAlias
+
+from platewise.errors import PlatewiseError, UsageError
+from platewise.results import Box
+from platewise.service.known import Known
+from platewise.service.schema import migrate
+from platewise.service.settings import Areas
+from platewise.tasks.labels import plain
+from platewise.vision.ctc import comparable
+
+Record: TypeAlias = dict[str, Any]
+"""A pass's JSON form, with its `outcome`, `name`, `known_plate` and `why`. Its `source` is the camera."""
+
+CAMERA_WAIT_S = 0.5
+"""The longest that a camera waits for another write, such as an erasure, before it keeps its pass in memory."""
+
+
+class StoreError(PlatewiseError):
+    """The history cannot be read or written just now."""
+
+
+class CoolDown(NamedTuple):
+    camera: str
+    plate: str
+    last_seen: float
+    parked_at: Box | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one transaction writes about a pass."""
+
+    record: Record
+    crop: bytes
+    outputs: Sequence[str] = ()
+    cool_down: CoolDown | None = None
+
+
+class Store:
+    def __init__(self, file: Path) -> None:
+        self.file, self._lock = file, Lock()
+        try:
+            self._writer = sqlite3.connect(file, check_same_thread=False)
+            migrate(self._writer, file)
+            # FULL, so that a pass outlives a power cut as well as a crash.
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+                self._writer.execute(f"PRAGMA {pragma}")
+        except sqlite3.Error as error:
+            raise UsageError(f"cannot open {file}: {error}") from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._writer.close()
+
+    @contextmanager
+    def _writing(self, wait: float = -1) -> Iterator[sqlite3.Connection]:
+        if not self._lock.acquire(timeout=wait):
+            raise StoreError("the history is busy")
+        try:
+            with self._writer:
+                yield self._writer
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot write the history: {error}") from error
+        finally:
+            self._lock.release()
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        """Each read has its own connection, so that a long search holds up no camera."""
+        try:
+            with closing(sqlite3.connect(self.file)) as reader:
+                return reader.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot read the history: {error}") from error
+
+    def write(self, entries: Iterable[Entry]) -> None:
+        with self._writing(CAMERA_WAIT_S) as database:
+            for entry in entries:
+                record = entry.record
+                ((seq,),) = database.execute(
+                    "INSERT INTO passes (id, camera, first_seen, plate, ended, record) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+                    " ON CONFLICT (id) DO UPDATE SET first_seen = ?3, plate = ?4, ended = ?5, record = ?6"
+                    " RETURNING seq",
+                    (record["id"], record["source"], record["first_seen"], comparable(record["text"] or ""),
+                     record["event"] == "ended", json.dumps(record)),
+                )  # fmt: skip
+                if entry.crop:
+                    database.execute("INSERT OR REPLACE INTO crops VALUES (?, ?)", (seq, entry.crop))
+                database.executemany("INSERT OR IGNORE INTO outbox VALUES (?, ?)", [(seq, o) for o in entry.outputs])
+                if held := entry.cool_down:
+                    place = held.parked_at and json.dumps(held.parked_at)
+                    database.execute("INSERT OR REPLACE INTO cool_downs VALUES (?, ?, ?, ?)", (*held[:3], place))
+
+    def search(
+        self, plate: str = "", camera: str = "", since: float | None = None, until: float | None = None,
+        limit: int = 50, after: str = "",
+    ) -> list[Record]:  # fmt: skip
+        """Newest first. `plate` is any part of the text; `after` is the id of the last pass of the page before."""
+        filters = {
+            "plate LIKE '%' || ? || '%'": comparable(plain(plate)) or None,
+            "camera = ?": camera or None,
+            "first_seen >= ?": since,
+            "first_seen < ?": until,
+            "(first_seen, camera, plate, seq) < (SELECT first_seen, camera, plate, seq FROM passes WHERE id = ?)": after
+            or None,
+        }
+        used = {test: value for test, value in filters.items() if value is not None}
+        order = "first_seen DESC, camera DESC, plate DESC, seq DESC"
+        query = f"SELECT record FROM passes WHERE {' AND '.join(used) or 1} ORDER BY {order} LIMIT ?"
+        return [json.loads(record) for (record,) in self._rows(query, *used.values(), limit)]
+
+    def unended(self) -> list[Record]:
+        return [json.loads(record) for (record,) in self._rows("SELECT record FROM passes WHERE NOT ended")]
+
+    def crop(self, pass_id: str) -> bytes | None:
+        rows = self._rows("SELECT jpeg FROM crops JOIN passes USING (seq) WHERE id = ?", pass_id)
+        return rows[0][0] if rows else None
+
+    def waiting(self, output: str, limit: int) -> list[tuple[int, Record]]:
+        """The oldest passes that an output has not been given."""
+        query = "SELECT seq, record FROM outbox JOIN passes USING (seq) WHERE output = ? ORDER BY seq LIMIT ?"
+        return [(seq, json.loads(record)) for seq, record in self._rows(query, output, limit)]
+
+    def delivered(self, output: str, seq: int) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM outbox WHERE output = ? AND seq = ?", (output, seq))
+
+    def cool_downs(self) -> list[CoolDown]:
+        rows = self._rows("SELECT * FROM cool_downs")
+        return [CoolDown(camera, plate, at, place and Box(*json.loads(place))) for camera, plate, at, place in rows]
+
+    def expire(self, before: float) -> int:
+        """Delete some of the passes older than `before`, few enough to keep no camera waiting. Returns how many."""
+        with self._writing() as database:
+            database.execute("DELETE FROM cool_downs WHERE last_seen < ? AND parked_at IS NULL", (before,))
+            old = "SELECT seq FROM passes WHERE first_seen < ? AND ended LIMIT 500"
+            return database.execute(f"DELETE FROM passes WHERE seq IN ({old})", (before,)).rowcount
+
+    def erase(self, plate: str) -> int:
+        """Delete the passes that read as `plate` or near it, down to the bytes in the file. Returns how many."""
+        with self._writing() as database:
+            mentions = "plate = ?1 OR replace(json_extract(record, '$.known_plate'), 'O', '0') = ?1"
+            count = database.execute(f"DELETE FROM passes WHERE {mentions}", (plate,)).rowcount
+            database.execute("DELETE FROM cool_downs WHERE plate = ?", (plate,))
+            database.commit()
+            # Old copies of rows stay in the unused parts of pages, and in the log, until both are rewritten.
+            database.execute("VACUUM")
+            if database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StoreError("another program is reading the history, so a copy remains in its log: erase again")
+            return count
+
+    def known(self) -> dict[int, Known]:
+        return {key: Known.model_validate_json(entry) for key, entry in self._rows("SELECT id, entry FROM known")}
+
+    def add_known(self, entries: Iterable[Known], replace: bool = False) -> None:
+        with self._writing() as database:
+            if replace:
+                database.execute("DELETE FROM known")
+            rows = [(entry.model_dump_json(),) for entry in entries]
+            database.executemany("INSERT OR IGNORE INTO known (entry) VALUES (?)", rows)
+
+    def remove_known(self, key: int) -> bool:
+        with self._writing() as database:
+            return database.execute("DELETE FROM known WHERE id = ?", (key,)).rowcount > 0
+
+    def areas(self, camera: str) -> Areas | None:
+        rows = self._rows("SELECT areas FROM areas WHERE camera = ?", camera)
+        return Areas.model_validate_json(rows[0][0]) if rows else None
+
+    def set_areas(self, camera: str, areas: Areas | None) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM areas WHERE camera = ?", (camera,))
+            if areas:
+                database.execute("INSERT INTO areas VALUES (?, ?)", (camera, areas.model_dump_json()))
