@@ -38,12 +38,13 @@ def _figures(figures: dict[str, float]) -> str:
 @click.option("--start", default="shipped", help="shipped, scratch, or a .safetensors checkpoint.")
 @click.option("--rate", type=click.FloatRange(0), default=3e-4, help="The peak learning rate.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the samples and the random weights.")
+@click.option("--only", default="", metavar="PREFIX", help="Train only the layers so named, such as verdict or kind.")
 @click.option("--minutes", type=click.FloatRange(0), help="Save and stop after this long.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train.")
 @options.threads(options.CORES)
 @click.option("--workers", type=click.IntRange(0), default=0, help="Processes that prepare batches; a GPU needs many.")
 def network(
-    data: Path, out: Path, steps: int, start: str, rate: float, seed: int, minutes: float | None,
+    data: Path, out: Path, steps: int, start: str, rate: float, seed: int, only: str, minutes: float | None,
     device: str, threads: int, workers: int,
 ) -> None:  # fmt: skip
     """Train this network, or go on with its run in --out."""
@@ -51,7 +52,7 @@ def network(
     from platewise.tasks.training.loop import Machine, Plan, Run
 
     name = str(click.get_current_context().info_name)
-    run = Run(name, data, out, Plan(steps, start, rate, seed), Machine(device, threads, workers))
+    run = Run(name, data, out, Plan(steps, start, rate, seed, only), Machine(device, threads, workers))
     for progress in run.train(deadline):
         print(f"step {progress.step} of {steps}, on validation: {_figures(progress.validation)}")
     then = "Run the same command to go on." if run.step < steps else f"Next: platewise train export {out}"

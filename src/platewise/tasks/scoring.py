@@ -60,7 +60,8 @@ class Detection:
             **vars(self),
             "precision": share(self.false_alarms),
             "recall": share(self.missed),
-            "detection_ratio": share(self.missed + self.false_alarms),
+            # The papers' name for recall.
+            "detection_ratio": share(self.missed),
         }
 
 

@@ -1,6 +1,7 @@
 """The reader: what a flattened plate says, or that it says nothing."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,10 @@ from platewise.vision.models import Network
 from platewise.vision.regions import Region
 from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
 
+Glance: TypeAlias = tuple[ctc.Texts, Floats]
+
+TEMPERATURE = 1.0
+NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
 SURE = 0.95
 HOPELESS = 0.03
 OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
@@ -36,23 +41,28 @@ class Reader:
     def __init__(self, network: Network, region: Region | None = None) -> None:
         self._network, self._region = network, region
 
-    def read(self, frame: Pixels, quad: Floats) -> Reading:
-        glances = [self._glance(frame, quad, READER_MARGIN)]
+    def read(self, frame: Pixels, quad: Floats, detection: float) -> Reading:
+        """`detection` is the engine's score: the surer it is of a plate, the more it takes to call this clutter."""
+        prior = np.zeros(len(Verdict))
+        prior[Verdict.CLUTTER] = TRUST_IN_DETECTION * min(0, NEUTRAL_DETECTION - detection)
+
+        def look(quad: Floats, margin: tuple[float, float]) -> Glance:
+            frames, verdict = self._network(flatten(frame, grow(quad, margin), READER_SIZE))
+            verdict = ctc.softmax(verdict + prior)
+            return ctc.decode(ctc.softmax(frames / TEMPERATURE)) if verdict[Verdict.PLATE] > HOPELESS else {}, verdict
+
+        glances = [look(quad, READER_MARGIN)]
         if glances[0][1].argmax() == Verdict.UPSIDE_DOWN:
             turned = quad[[2, 3, 0, 1]]
-            glance = self._glance(frame, turned, READER_MARGIN)
+            glance = look(turned, READER_MARGIN)
             if glance[1].argmax() != Verdict.UPSIDE_DOWN:
                 quad, glances = turned, [glance]
         reading = self._averaged(quad, glances)
         if HOPELESS < reading.confidence < SURE:
-            reading = self._averaged(quad, glances + [self._glance(frame, quad, margin) for margin in OTHER_MARGINS])
+            reading = self._averaged(quad, glances + [look(quad, margin) for margin in OTHER_MARGINS])
         return reading
 
-    def _glance(self, frame: Pixels, quad: Floats, margin: tuple[float, float]) -> tuple[ctc.Texts, Floats]:
-        frames, verdict = map(ctc.softmax, self._network(flatten(frame, grow(quad, margin), READER_SIZE)))
-        return ctc.decode(frames) if verdict[Verdict.PLATE] > HOPELESS else {}, verdict
-
-    def _averaged(self, quad: Floats, glances: list[tuple[ctc.Texts, Floats]]) -> Reading:
+    def _averaged(self, quad: Floats, glances: list[Glance]) -> Reading:
         texts: ctc.Texts = {}
         for seen, verdict in glances:
             weight = float(verdict[Verdict.PLATE]) / len(glances)

@@ -120,15 +120,16 @@ class Recognizer:
         self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle], trace: Trace
     ) -> list[Plate]:
         whole = frame_of(frame)
-        found = [verify(self._reader.read(frame, c.quad), c.confidence, whole, vehicles, trace) for c in candidates]
+        readings = ((self._reader.read(frame, each.quad, each.confidence), each.confidence) for each in candidates)
+        found = [verify(reading, detection, whole, vehicles, trace) for reading, detection in readings]
         return best_first(filter(None, found), trace)
 
     def _read_crop(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
         """Read the image as it is. If that is unsure, it may be slanted or have a margin: try its corners too."""
         whole = frame_of(frame)
-        reading = self._reader.read(frame, quad_of(whole))
+        reading = self._reader.read(frame, quad_of(whole), 1.0)
         if reading.confidence < SURE:
-            fitted = self._reader.read(frame, self._corners.find(frame, whole))
+            fitted = self._reader.read(frame, self._corners.find(frame, whole), 1.0)
             reading = max(reading, fitted, key=lambda each: each.confidence)
         return list(filter(None, [verify(reading, 1.0, whole, [], trace, given=True)])), []
 

@@ -40,6 +40,8 @@ class Plan:
     """`shipped`, `scratch`, or the path of a checkpoint."""
     rate: float = 3e-4
     seed: int = 0
+    only: str = ""
+    """Train only the layers whose names start with this, such as `verdict` or `kind`."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,12 @@ class Run:
             self._start()
         for layer in self.recipe.settled(self.network) if plan.start != "scratch" else []:
             layer.requires_grad_(False)
+        for key, layer in self.network.named_children():
+            layer.train(key.startswith(plan.only))
+        for key, weight in self.network.named_parameters():
+            weight.requires_grad_(weight.requires_grad and key.startswith(plan.only))
+        if not any(weight.requires_grad for weight in self.network.parameters()):
+            raise UsageError(f"the {name} has no layer to train whose name starts with {plan.only!r}")
         self.network.to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         # The average spans about a tenth of the run, so that a short run is not mostly its start.
         decay = 1 - 1 / min(max(plan.steps / 10, 1), 1000)
@@ -112,7 +120,7 @@ class Run:
     def _resume(self) -> None:
         state = torch.load(self.state_file, self.machine.device, weights_only=True)
         if state["plan"] != asdict(self.plan):
-            began = " ".join(f"--{key} {value}" for key, value in state["plan"].items())
+            began = " ".join(f"--{key} {value}" for key, value in state["plan"].items() if value != "")
             raise UsageError(f"{self.state_file} began with {began}: give the same, or another --out")
         self.step = state["step"]
         for key, part in self._parts().items():
