@@ -72,9 +72,7 @@ def load(folder: Path) -> None:
         for clients in (4, 64, 64, 64):
             with ThreadPoolExecutor(clients) as pool:
                 statuses = sum(pool.map(hammer, range(clients)), Counter())
-            print(
-                f"{clients} clients: {statuses[200] / 8:.0f} a second, {dict(statuses)}, {served.megabytes:.0f} MB"
-            )
+            print(f"{clients} clients: {statuses[200] / 8:.0f} a second, {dict(statuses)}, {served.megabytes:.0f} MB")
 
 
 def cameras(folder: Path) -> None:

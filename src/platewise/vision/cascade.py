@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,7 @@ FINEST_SURVEY = 0.4
 SMALL_VEHICLE = 64
 
 VEHICLE_LOOK_AREA = 192 * 160
-TRUSTED_WIDTHS = (22, 150)
+TRUSTED_WIDTHS = (22, 120)
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
 WORTH_A_LOOK = 1.25
 """A look must enlarge at least this much more than the view that asked for it."""
@@ -42,7 +43,7 @@ class Effort(NamedTuple):
 
 
 USUAL = Effort(floor=0.25, smallest_vehicle=110, least_scale=0)
-THOROUGH = Effort(floor=0.15, smallest_vehicle=50, least_scale=0.35)
+THOROUGH = Effort(floor=0.18, smallest_vehicle=50, least_scale=0.35)
 
 
 class Cascade:
@@ -51,18 +52,24 @@ class Cascade:
         self._corners = corners
 
     def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
-        effort = THOROUGH if thorough else USUAL
+        effort, whole = THOROUGH if thorough else USUAL, frame_of(frame)
         surveyed, vehicles, scale = self._survey(frame, effort, trace)
         marks = self._settled(frame, surveyed, trace)
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
             near = max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle
             if near and not any(_carries(vehicle, mark) for mark in marks):
-                marks += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, trace), trace)
-        if not any(mark.confidence >= 0.5 and mark.box.width < frame.shape[1] / 3 for mark in marks):
+                # A large vehicle was seen well enough, unless nothing else has turned up.
+                insist = thorough or not any(mark.confidence >= 0.4 for mark in marks)
+                found = self._look_at_vehicle(frame, vehicle, scale, insist and vehicle.confidence >= 0.5, trace)
+                marks += self._settled(frame, found, trace)
+        if not any(mark.confidence >= 0.5 and mark.box.width < whole.width / 3 for mark in marks):
             marks = self._step_back(frame, marks, trace)
+        # Even from afar, the box of a plate that fills the frame can lack an end.
+        large = [mark for mark in distinct(marks, 0.3) if mark.box.area > whole.area / 4]
+        filling = [replace(mark, box=whole.grown(0.9, 0.9)) for mark in large[:1] if mark.box.width < 0.9 * whole.width]
         candidates = []
-        for mark in distinct(marks, 0.3):
+        for mark in distinct(marks, 0.3) + filling:
             if mark.confidence >= effort.floor:
                 candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
             else:
@@ -90,9 +97,13 @@ class Cascade:
                 return marks, vehicles, scale
             scale *= 2
 
-    def _look_at_vehicle(self, frame: Pixels, vehicle: Vehicle, surveyed_at: float, trace: Trace) -> list[Mark]:
+    def _look_at_vehicle(
+        self, frame: Pixels, vehicle: Vehicle, surveyed_at: float, insist: bool, trace: Trace
+    ) -> list[Mark]:
         window = vehicle.box.grown(1.16, 1.16).clipped(frame_of(frame))
         scale = min(math.sqrt(VEHICLE_LOOK_AREA / window.area), LARGEST_LOOK_ZOOM)
+        if insist:
+            scale = max(scale, min(surveyed_at * 1.5, math.sqrt(SURVEY_AREA / window.area), LARGEST_LOOK_ZOOM))
         if scale < surveyed_at * WORTH_A_LOOK:
             return []
         trace.looks.append(view := self._detector.view(frame, window, scale))

@@ -8,7 +8,7 @@ from platewise.vision.geometry import Floats, bounds, flatten, quad_of
 from platewise.vision.models import Network
 from platewise.vision.shapes import CORNERS_MARGIN, CORNERS_SIZE
 
-SETTLED_IOU = 0.75
+WIDER, SETTLED_IOU, MOST_REFITS = 1.25, 0.8, 3
 
 
 class CornerFinder:
@@ -16,9 +16,19 @@ class CornerFinder:
         self._network = network
 
     def find(self, frame: Pixels, box: Box) -> Floats:
-        """The plate's quad. A box that was well off gets a second fit, from the first one's bounds."""
+        """The plate's quad.
+
+        A box often holds only part of a long plate, and its text would then be read short, and surely.
+        So the fit is made again in a wider window, until it stops growing.
+        """
         quad = self._fit(frame, box)
-        return quad if bounds(quad).iou(box) >= SETTLED_IOU else self._fit(frame, bounds(quad))
+        for _ in range(MOST_REFITS):
+            before = bounds(quad)
+            wider = self._fit(frame, before.grown(WIDER, WIDER))
+            if bounds(wider).iou(before) >= SETTLED_IOU:
+                return (quad + wider) / 2
+            quad = wider
+        return quad
 
     def _fit(self, frame: Pixels, box: Box) -> Floats:
         window = box.grown(*CORNERS_MARGIN)

@@ -14,7 +14,8 @@ from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
 
 Glance: TypeAlias = tuple[ctc.Texts, Floats]
 
-TEMPERATURE = 1.0
+TEMPERATURE = 1.1
+"""Softens the frames, so that confidences agree with how often texts are right on validation plates."""
 NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
 SURE = 0.95
 HOPELESS = 0.03

@@ -20,7 +20,7 @@ from platewise.vision.engine import Candidate, Engine, Trace
 from platewise.vision.geometry import frame_of, quad_of
 from platewise.vision.models import SHIPPED, load_network
 from platewise.vision.parallel import in_order
-from platewise.vision.reader import SURE, Reader
+from platewise.vision.reader import SURE, Reader, Reading
 from platewise.vision.regions import Region
 from platewise.vision.verify import SURE_VEHICLE, best_first, verify
 
@@ -109,6 +109,11 @@ class Recognizer:
         """The second half of `read`, for platewise's own tasks."""
         with self._cores:
             return self._believe(frame, candidates, vehicles, Trace())
+
+    def readings(self, frame: Pixels, candidates: list[Candidate]) -> list[Reading]:
+        """What the reader makes of each candidate, before any is judged. For platewise's own tasks."""
+        with self._cores:
+            return [self._reader.read(frame, each.quad, each.confidence) for each in candidates]
 
     def _read_scene(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
         candidates, vehicles = self._engine.locate(frame, trace, False)

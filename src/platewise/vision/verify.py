@@ -30,7 +30,7 @@ def verify(
     if cut:
         reading = replace(reading, texts=[(text, chance / 2) for text, chance in reading.texts])
     readable = reading.confidence >= TEXT_FLOOR
-    objection = None if given else _objection(reading, detection, box)
+    objection = None if given else _objection(reading, detection, box, frame)
     outcome = f"read {reading.texts[0][0]} at {reading.confidence:.2f}" if readable else _why_unread(reading)
     outcome += "; it touches the frame's edge, which halves the confidence" if cut else ""
     trace.fates.append(Fate(box, not objection, f"{objection}; {outcome}" if objection else outcome, reading))
@@ -73,9 +73,17 @@ def carrier(plate: Box, vehicles: list[Vehicle]) -> Vehicle | None:
     return max(holding, key=lambda vehicle: vehicle.confidence / vehicle.box.area**0.25, default=None)
 
 
-def _objection(reading: Reading, detection: float, box: Box) -> str | None:
+def is_sign(reading: Reading, detection: float, box: Box, frame: Box) -> bool:
+    """With no vehicle around it, a photo of a sign looks like a close-up of a plate, so that takes more proof."""
+    proven = detection + reading.confidence >= 1.15 or (detection >= 0.6 and reading.verdict[Verdict.CLUTTER] < 0.1)
+    return box.area > frame.area / 4 and not proven
+
+
+def _objection(reading: Reading, detection: float, box: Box, frame: Box) -> str | None:
     if not box.area:
         return "it lies outside the frame"
+    if is_sign(reading, detection, box, frame):
+        return f"it fills the picture as a sign would, and the detector's score {detection:.2f} leaves doubt"
     if reading.confidence >= TEXT_FLOOR:
         return None if detection + reading.confidence >= 0.9 else f"the detector's score {detection:.2f} is too low"
     if detection < DETECTION_WITHOUT_TEXT:

@@ -8,9 +8,13 @@ from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
 from platewise.vision.geometry import frame_of
 from platewise.vision.recognizer import Recognizer
+from platewise.vision.shapes import Verdict
+from platewise.vision.verify import is_sign
 
 SURE = 0.45
 """What scores less is covered too, and listed as unsure."""
+SMALL = 0.003
+"""As a share of the picture."""
 NEAR_VEHICLE = 200
 """In pixels. A vehicle this wide could show a legible plate."""
 
@@ -23,8 +27,15 @@ class Find(NamedTuple):
 def find(recognizer: Recognizer, frame: Pixels) -> tuple[list[Find], list[Vehicle]]:
     """Every possible plate, and the near vehicles that show none."""
     candidates, vehicles = recognizer.locate(frame, thorough=True)
-    whole = frame_of(frame)
-    finds = [Find(box, each.confidence) for each in candidates if (box := each.box.clipped(whole)).area]
+    whole, finds = frame_of(frame), []
+    for candidate, reading in zip(candidates, recognizer.readings(frame, candidates), strict=True):
+        box, score = candidate.box.clipped(whole), candidate.confidence
+        clutter = float(reading.verdict[Verdict.CLUTTER])
+        # The reader also takes a distant or half-hidden plate for clutter, so it has no say over a strong find,
+        # and little over a small one, which costs the picture little.
+        least = 0.25 - reading.confidence if clutter < 0.8 else 0.3 if box.area < SMALL * whole.area else 0.55
+        if box.area and score >= least and not is_sign(reading, score, box, whole):
+            finds.append(Find(box, max(score * (1 - clutter / 2), reading.confidence)))
     near = [vehicle for vehicle in vehicles if vehicle.confidence >= 0.6 and vehicle.box.width >= NEAR_VEHICLE]
     return finds, [vehicle for vehicle in near if not any(each.box.share_in(vehicle.box) > 0.5 for each in finds)]
 
