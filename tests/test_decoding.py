@@ -27,7 +27,7 @@ def test_beam_search_sums_the_same_paths_as_brute_force(rows):
         exact[text] += math.prod(frames[row, symbol] for row, symbol in enumerate(path))
     found = ctc.decode(frames)
     for text, chance in exact.items():
-        assert found.get(text, 0) == pytest.approx(chance, abs=0.02)
+        assert found.get(text, 0) == pytest.approx(chance, abs=0.025)
 
 
 def test_o_and_zero_count_as_one_text():

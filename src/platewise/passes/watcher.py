@@ -22,6 +22,8 @@ KEEN_STEP_S = 0.03
 CALM_STEP_S = 0.19
 """While every plate in view is settled."""
 STILL_STEP_S = 5.0
+OUTAGE_S = 1.5
+"""A shorter wait for a frame is only a slow camera."""
 KEEN_SIGHTINGS = 12
 """A vote that has not settled by now will not be helped by more of the same frame."""
 
@@ -72,16 +74,18 @@ def follow(
     feed: Feed, watcher: Watcher, stop: Event, after_frame: Callable[[Frame], None] | None = None
 ) -> Iterator[Pass]:
     """Every event of a feed, to its end."""
+    latest = 0.0
     try:
         with closing(feed.frames()) as frames:
             for frame in frames:
                 if stop.is_set():
                     break
                 if frame:
+                    latest = frame.time
                     yield from watcher.update(frame)
                     if after_frame:
                         after_frame(frame)
-                elif feed.live:
+                elif feed.live and time.time() - latest > OUTAGE_S:
                     yield from watcher.tracker.blind(time.time())
     except (VideoError, KeyboardInterrupt):
         yield from watcher.tracker.flush()

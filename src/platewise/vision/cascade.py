@@ -14,6 +14,7 @@ from platewise.vision.detector import Detector, Mark, cut_by, distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import frame_of
 from platewise.vision.models import load_network
+from platewise.vision.reader import LEGIBLE_WIDTH
 
 # Areas and widths are in the network's pixels unless they say otherwise.
 SURVEY_AREA = 416 * 224
@@ -36,14 +37,15 @@ WORTH_A_LOOK = 1.25
 class Effort(NamedTuple):
     floor: float
     """The least score of a candidate."""
+    floor_if_illegible: float
     smallest_vehicle: float
     """In the frame's pixels. A smaller vehicle gets no look."""
     least_scale: float
     """Surveys are repeated finer until one reaches this scale."""
 
 
-USUAL = Effort(floor=0.25, smallest_vehicle=110, least_scale=0)
-THOROUGH = Effort(floor=0.18, smallest_vehicle=50, least_scale=0.35)
+USUAL = Effort(floor=0.25, floor_if_illegible=0.6, smallest_vehicle=110, least_scale=0)
+THOROUGH = Effort(floor=0.18, floor_if_illegible=0.25, smallest_vehicle=50, least_scale=0.35)
 
 
 class Cascade:
@@ -70,10 +72,12 @@ class Cascade:
         filling = [replace(mark, box=whole.grown(0.9, 0.9)) for mark in large[:1] if mark.box.width < 0.9 * whole.width]
         candidates = []
         for mark in distinct(marks, 0.3) + filling:
-            if mark.confidence >= effort.floor:
+            # With no text to vouch for it, a weak mark would be dropped after all the work.
+            floor = effort.floor if mark.box.width >= 0.9 * LEGIBLE_WIDTH else effort.floor_if_illegible
+            if mark.confidence >= floor:
                 candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
             else:
-                reason = f"the detector's score {mark.confidence:.2f} is under {effort.floor}"
+                reason = f"the detector's score {mark.confidence:.2f} is under {floor}"
                 trace.fates.append(Fate(mark.box, False, reason))
         return candidates, vehicles
 

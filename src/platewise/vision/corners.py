@@ -9,6 +9,8 @@ from platewise.vision.models import Network
 from platewise.vision.shapes import CORNERS_MARGIN, CORNERS_SIZE
 
 WIDER, SETTLED_IOU, MOST_REFITS = 1.25, 0.8, 3
+SMALLEST_REFIT = 40
+"""In pixels. A narrower plate has too little detail for a second fit to do better."""
 
 
 class CornerFinder:
@@ -22,7 +24,7 @@ class CornerFinder:
         So the fit is made again in a wider window, until it stops growing.
         """
         quad = self._fit(frame, box)
-        for _ in range(MOST_REFITS):
+        for _ in range(MOST_REFITS if box.width >= SMALLEST_REFIT else 0):
             before = bounds(quad)
             wider = self._fit(frame, before.grown(WIDER, WIDER))
             if bounds(wider).iou(before) >= SETTLED_IOU:

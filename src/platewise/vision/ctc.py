@@ -43,18 +43,17 @@ def decode(frames: Floats) -> Texts:
 
 
 def _advance(beam: list[Prefix], blank: float, characters: list[tuple[str, float]]) -> list[Prefix]:
-    floor = (beam[0][1] + beam[0][2]) * NEGLIGIBLE
     grown = {text: [(closed + held) * blank, 0.0] for text, closed, held in beam}
     for character, chance in characters:
         for text, closed, held in beam:
-            if (closed + held) * chance < floor:
+            if (closed + held) * chance < NEGLIGIBLE:
                 break
             if text.endswith(character):
                 grown[text][1] += held * chance
                 held = 0.0
             grown.setdefault(text + character, [0.0, 0.0])[1] += (closed + held) * chance
     best = sorted([(closed + held, text, closed, held) for text, (closed, held) in grown.items()], reverse=True)
-    return [(text, closed, held) for total, text, closed, held in best[:BEAM] if total >= best[0][0] * NEGLIGIBLE]
+    return [(text, closed, held) for total, text, closed, held in best[:BEAM] if total >= NEGLIGIBLE]
 
 
 def comparable(text: str) -> str:

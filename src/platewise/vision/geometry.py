@@ -67,7 +67,11 @@ def resize(image: Pixels, size: Size) -> Pixels:
     Sampling at twice the size and then halving is close to the second at the price of the first.
     """
     width, height = size
-    if width < 0.4 * image.shape[1]:
+    rows, columns = image.shape[:2]
+    if 0.25 * columns <= width < 0.4 * columns and rows > 1:
+        # OpenCV has a fast path for halving exactly.
+        image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    elif width < 0.4 * columns:
         image = np.asarray(cv2.resize(image, (2 * width, 2 * height)))
     return np.asarray(cv2.resize(image, size))
 
@@ -75,7 +79,7 @@ def resize(image: Pixels, size: Size) -> Pixels:
 def flatten(image: Pixels, quad: Floats, size: Size) -> Pixels:
     """Warp what lies in `quad` to an upright picture of `size`. Borders replicate."""
     across, down = sides(quad)
-    oversample = min(4, int(max(across / size[0], down / size[1]) + 0.5)) or 1
+    oversample = min(4, int(max(across / size[0], down / size[1]) + 0.25)) or 1
     width, height = size[0] * oversample, size[1] * oversample
     # OpenCV's warp takes sources under 32,767 px a side, so it gets only the part that it needs.
     box = bounds(quad)

@@ -7,7 +7,7 @@ import numpy as np
 
 from platewise.media.pixels import Pixels
 from platewise.vision import ctc
-from platewise.vision.geometry import Floats, flatten, grow
+from platewise.vision.geometry import Floats, flatten, grow, sides
 from platewise.vision.models import Network
 from platewise.vision.regions import Region
 from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
@@ -17,11 +17,13 @@ Glance: TypeAlias = tuple[ctc.Texts, Floats]
 TEMPERATURE = 1.1
 """Softens the frames, so that confidences agree with how often texts are right on validation plates."""
 NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
-SURE = 0.95
-HOPELESS = 0.03
+SURE = 0.92
+HOPELESS = 0.05
 OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
 """An unsure plate is read again, framed tighter and looser, and the readings are averaged."""
 SHORTEST_TEXT = 3
+LEGIBLE_WIDTH = 27
+"""In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,8 @@ class Reader:
 
     def read(self, frame: Pixels, quad: Floats, detection: float) -> Reading:
         """`detection` is the engine's score: the surer it is of a plate, the more it takes to call this clutter."""
+        if sides(quad)[0] < LEGIBLE_WIDTH:
+            return Reading(quad, [], np.eye(len(Verdict))[Verdict.PLATE])
         prior = np.zeros(len(Verdict))
         prior[Verdict.CLUTTER] = TRUST_IN_DETECTION * min(0, NEUTRAL_DETECTION - detection)
 

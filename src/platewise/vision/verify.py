@@ -12,9 +12,6 @@ from platewise.vision.shapes import Verdict
 
 TEXT_FLOOR = 0.3
 """A text less likely than this is withheld."""
-DETECTION_WITHOUT_TEXT = 0.5
-LEGIBLE_WIDTH = 32
-"""In pixels. On a narrower plate, the reader's finding no text says nothing."""
 SURE_VEHICLE = 0.4
 """A vehicle that scores less is reported only if it carries a plate."""
 MOST_ALTERNATIVES, ALTERNATIVE_FLOOR = 4, 0.005
@@ -30,7 +27,8 @@ def verify(
     if cut:
         reading = replace(reading, texts=[(text, chance / 2) for text, chance in reading.texts])
     readable = reading.confidence >= TEXT_FLOOR
-    objection = None if given else _objection(reading, detection, box, frame)
+    vehicle = carrier(box, vehicles)
+    objection = None if given else _objection(reading, detection, box, frame, vehicle)
     outcome = f"read {reading.texts[0][0]} at {reading.confidence:.2f}" if readable else _why_unread(reading)
     outcome += "; it touches the frame's edge, which halves the confidence" if cut else ""
     trace.fates.append(Fate(box, not objection, f"{objection}; {outcome}" if objection else outcome, reading))
@@ -46,7 +44,7 @@ def verify(
         box=box,
         corners=tuple(map(tuple, corners.tolist())),
         detection_confidence=detection,
-        vehicle=carrier(box, vehicles),
+        vehicle=vehicle,
     )
 
 
@@ -54,9 +52,12 @@ def best_first(plates: Iterable[Plate], trace: Trace) -> list[Plate]:
     """Rank plates, and drop those that overlap a better one."""
     kept: list[Plate] = []
     for plate in sorted(plates, key=_merit, reverse=True):
-        if any(max(plate.box.share_in(other.box), other.box.share_in(plate.box)) > 0.5 for other in kept):
+        overlaps = any(max(plate.box.share_in(other.box), other.box.share_in(plate.box)) > 0.5 for other in kept)
+        doubtful = not plate.text and plate.detection_confidence < 0.8
+        if overlaps or (doubtful and plate.vehicle and any(plate.vehicle is other.vehicle for other in kept)):
+            reason = "it overlaps a better plate" if overlaps else "it has no text, and its vehicle has a better plate"
             index = next(i for i, fate in enumerate(trace.fates) if fate.box is plate.box)
-            trace.fates[index] = replace(trace.fates[index], kept=False, reason="it overlaps a better plate")
+            trace.fates[index] = replace(trace.fates[index], kept=False, reason=reason)
         else:
             kept.append(plate)
     return kept
@@ -74,23 +75,26 @@ def carrier(plate: Box, vehicles: list[Vehicle]) -> Vehicle | None:
 
 
 def is_sign(reading: Reading, detection: float, box: Box, frame: Box) -> bool:
-    """With no vehicle around it, a photo of a sign looks like a close-up of a plate, so that takes more proof."""
-    proven = detection + reading.confidence >= 1.15 or (detection >= 0.6 and reading.verdict[Verdict.CLUTTER] < 0.1)
-    return box.area > frame.area / 4 and not proven
+    """A photo of a sign looks like a close-up of a plate, so what fills the picture takes more proof."""
+    looks_right = detection >= 0.7 and reading.verdict[[Verdict.PLATE, Verdict.UNKNOWN_SCRIPT]].sum() > 0.9
+    return box.area > frame.area / 4 and not (looks_right or detection + reading.confidence >= 1.25)
 
 
-def _objection(reading: Reading, detection: float, box: Box, frame: Box) -> str | None:
+def _objection(reading: Reading, detection: float, box: Box, frame: Box, vehicle: Vehicle | None) -> str | None:
     if not box.area:
         return "it lies outside the frame"
     if is_sign(reading, detection, box, frame):
         return f"it fills the picture as a sign would, and the detector's score {detection:.2f} leaves doubt"
+    on_vehicle = vehicle is not None and vehicle.confidence >= SURE_VEHICLE
     if reading.confidence >= TEXT_FLOOR:
-        return None if detection + reading.confidence >= 0.9 else f"the detector's score {detection:.2f} is too low"
-    if detection < DETECTION_WITHOUT_TEXT:
-        return f"with no text the detector's score must reach {DETECTION_WITHOUT_TEXT}, and it is {detection:.2f}"
-    if reading.verdict[Verdict.CLUTTER] > detection and sides(reading.quad)[0] >= LEGIBLE_WIDTH:
-        return f"the reader's doubt outweighs the detector's score {detection:.2f}"
-    return None
+        # Signs hold words, and most plates hold digits that are no misread letters.
+        wordy = not any(digit in reading.texts[0][0] for digit in "23456789")
+        needed = (0.8 if on_vehicle else 1.65 if wordy else 1.1) - reading.confidence
+        where = "" if on_vehicle else f"for {'a word' if wordy else 'text'} on no vehicle "
+    else:
+        plate_like = on_vehicle and box.width >= 45 and reading.verdict[Verdict.CLUTTER] < 0.1
+        needed, where = max(0.45 if plate_like else 0.65, reading.verdict[Verdict.CLUTTER]), "with no text "
+    return None if detection >= needed else f"{where}the detector's score must reach {needed:.2f}, not {detection:.2f}"
 
 
 def _why_unread(reading: Reading) -> str:

@@ -53,6 +53,10 @@ class DetectorRecipe(Recipe):
 
         return list(accumulate(map(weight, self.data.scenes)))
 
+    @cached_property
+    def _plateless(self) -> list[Scene]:
+        return [scene for scene in self.data.scenes if scene.plates == []]
+
     def samples(self, random: Random) -> Iterator[Sample]:
         while True:
             scene = random.choices(self.data.scenes, cum_weights=self._weights)[0]
@@ -61,15 +65,20 @@ class DetectorRecipe(Recipe):
                 yield self._view(random, scene, image, plates, _window(random, image, plates))
                 if plates and random.random() < 0.6:
                     plates = [augment.replace_plate(random, image, quad)[1] for quad in plates]
-            if random.random() < 0.15:
+            if random.random() < 0.25:
                 yield self._bare(random, image, plates)
 
     def _bare(self, random: Random, image: Pixels, plates: list[Floats]) -> Sample:
-        """A picture that is all one plate, or all one word, as the engine sees it when it steps back."""
+        """A picture that is all one plate, one word or part of a scene, as the engine sees it when it steps back."""
         draw = random.random()
-        if draw < 0.3 and self.data.words:
+        if draw < 0.2 and self.data.words:
             image, plates = random.choice(self.data.words).decode(), []
-        elif draw < 0.75 and plates and bounds(plates[0]).width > 40:
+        elif draw < 0.5 and self._plateless:
+            image, plates = random.choice(self._plateless).decode(), []
+            height, width = (round(side * random.uniform(0.3, 1)) for side in image.shape[:2])
+            top, left = random.randint(0, image.shape[0] - height), random.randint(0, image.shape[1] - width)
+            image = image[top : top + height, left : left + width]
+        elif draw < 0.8 and plates and bounds(plates[0]).width > 40:
             x1, y1, x2, y2 = map(round, bounds(plates[0]).grown(*[random.uniform(1, 1.3)] * 2).clipped(frame_of(image)))
             image, plates = image[y1:y2, x1:x2], [plates[0] - np.array([x1, y1], np.float32)]
         else:
@@ -98,7 +107,7 @@ class DetectorRecipe(Recipe):
             seen = bounds(project(outline, matrix))
             if not any(plate.share_in(seen) > 0.5 for plate in boxes):
                 # Background plates are often unlabelled.
-                targets.damp(PLATE, seen, 0.15)
+                targets.damp(PLATE, seen, 0.3)
             shown = seen.clipped(WINDOW)
             if score >= SURE_VEHICLE and seen.share_in(WINDOW) > 0.3 and min(shown.width, shown.height) > 8:
                 targets.add(VEHICLE, shown, kind)
