@@ -55,6 +55,8 @@ def test_plates_one_character_from_a_known_one_never_match():
 @pytest.mark.parametrize(
     "content",
     [
+        "plate,name,until,remarks\nAB12CDE,Café\u00a0van,17 May 2031,x\n".encode(),
+        "plate,name,until\nAB12CDE,Café van,5/17/2031\n".encode(),
         "plate,name,valid_until\nAB12CDE,Café van,2031-05-17\n".encode(),
         "\ufeffPlate;Name;Valid until;Notes\r\nab12 cde;Café van;17.05.2031;x\r\n;;;\r\n".encode(),
         'Plates, by owner,,\n\nName , Licence Plate,Expires\n"Café van", AB-12-CDE,2031/5/17'.encode("cp1252"),
@@ -70,7 +72,8 @@ def test_csv_as_people_save_it(content):
     [
         ("AB12CDE,denied", "no column is headed 'plate'"),
         ("plate,allowed\nAB12CDE,no", "'allowed' is unknown"),
-        ("plate,until\nAB12CDE,01/02/2031", "line 2, valid_until: '01/02/2031' could be read in more than one way"),
+        ("plate,until\nAB12CDE,01/02/2031", "line 2, valid_until: '01/02/2031' is not clearly one day"),
+        ("plate,until\nAB12CDE,May 2031", "is not clearly one day"),
         ("plate\n1.23E+05", "spreadsheet"),
         ("plate\nAB12*", "no wildcards"),
         ("plate,denied\nAB12CDE,perhaps", "line 2, denied"),

@@ -11,7 +11,17 @@ from platewise.cli import options
 from platewise.cli.terminal import say
 from platewise.errors import require_extra
 
-MODULES = ("av", "fastapi", "uvicorn", "python_multipart", "paho", "httpx", "prometheus_client", "charset_normalizer")
+MODULES = (
+    "av",
+    "dateutil",
+    "fastapi",
+    "uvicorn",
+    "python_multipart",
+    "paho",
+    "httpx",
+    "prometheus_client",
+    "charset_normalizer",
+)
 
 
 @click.command()

@@ -3,16 +3,18 @@
 import csv
 import io
 import re
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Self
 
 from charset_normalizer import from_bytes
+from dateutil.parser import parse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from platewise.errors import UsageError
 from platewise.tasks.labels import plain
 
 MINUTES_A_DAY = 24 * 60
+DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
 COLUMNS = {
     "plate": r"(licen[cs]e|number)?plates?(number|no|text)?|reg(istration)?(number|no)?|text",
     "name": r"name|owner|driver|label",
@@ -21,7 +23,7 @@ COLUMNS = {
     "valid_from": r"(valid)?from|start(date)?",
     "valid_until": r"(valid)?(until|to)|end(date)?|expires",
     "hours": r"hours",
-    "": r"notes?|comments?|make|model|colou?r|vehicle|car|phone|email|address|unit|flat|department|company|id|",
+    "": r"notes?|comments?|remarks?|description|make|model|colou?r|vehicle|car|phone|email|address|unit|flat|department|company|id|",
 }
 """Headings, in lower case and letters only, by the field that they fill. The last are passed over."""
 
@@ -60,11 +62,17 @@ class Known(BaseModel):
     def _unambiguous(cls, given: Any) -> Any:
         if given is None or isinstance(given, date):
             return given
-        if found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([ T]00:00(:00)?)?", str(given)):
-            return date(*map(int, found.groups()[:3]))
-        if found := re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d{4})", str(given)):
-            return date(*map(int, found.groups()[::-1]))
-        raise ValueError(f"{given!r} could be read in more than one way: write the date as year-month-day, 2031-05-17")
+        text = str(given)
+        # A year in front settles the order, and so do dots. Otherwise both orders must give the same day.
+        orders = [False] if re.match(r"\d{4}", text) else [True] if text.count(".") == 2 else [False, True]
+        try:
+            # Two defaults show up a date with a part missing.
+            days = {parse(text, default=default, dayfirst=order) for order in orders for default in DEFAULTS}
+        except (ValueError, OverflowError):
+            days = set()
+        if len(days) != 1 or not re.search(r"\d{4}", text) or (day := days.pop()).time() != time():
+            raise ValueError(f"{given!r} is not clearly one day: write it as year-month-day, such as 2031-05-17")
+        return day.date()
 
     @field_validator("hours")
     @classmethod
@@ -114,7 +122,7 @@ def from_csv(content: bytes) -> list[Known]:
             raise UsageError(f"the column {heading!r} is unknown or repeated: remove it, or use one of {names}, notes")
     entries = []
     for line, row in rows:
-        cells = [cell.strip() for cell in row]
+        cells = [" ".join(cell.split()) for cell in row]
         if any(cells[len(fields) :]):
             raise UsageError(f"line {line} has more cells than there are headings")
         try:
