@@ -77,7 +77,13 @@ def carrier(plate: Box, vehicles: list[Vehicle]) -> Vehicle | None:
 def is_sign(reading: Reading, detection: float, box: Box, frame: Box) -> bool:
     """A photo of a sign looks like a close-up of a plate, so what fills the picture takes more proof."""
     looks_right = detection >= 0.7 and reading.verdict[[Verdict.PLATE, Verdict.UNKNOWN_SCRIPT]].sum() > 0.9
-    return box.area > frame.area / 4 and not (looks_right or detection + reading.confidence >= 1.25)
+    proof = 1.15 if _cut_to_a_plate(frame) else 1.45
+    return box.area > frame.area / 4 and not (looks_right or detection + reading.confidence >= proof)
+
+
+def _cut_to_a_plate(frame: Box) -> bool:
+    """Whether the picture is longer than any that a camera takes."""
+    return frame.width > 1.8 * frame.height
 
 
 def _objection(reading: Reading, detection: float, box: Box, frame: Box, vehicle: Vehicle | None) -> str | None:
@@ -87,9 +93,9 @@ def _objection(reading: Reading, detection: float, box: Box, frame: Box, vehicle
         return f"it fills the picture as a sign would, and the detector's score {detection:.2f} leaves doubt"
     on_vehicle = vehicle is not None and vehicle.confidence >= SURE_VEHICLE
     if reading.confidence >= TEXT_FLOOR:
-        # Signs hold words, and most plates hold digits that are no misread letters.
-        wordy = not any(digit in reading.texts[0][0] for digit in "23456789")
-        needed = (0.8 if on_vehicle else 1.65 if wordy else 1.1) - reading.confidence
+        # Signs hold words, in which one letter may be misread as a digit.
+        wordy = sum(map(str.isdigit, reading.texts[0][0])) < 2 and not _cut_to_a_plate(frame)
+        needed = (0.8 if on_vehicle else 1.7 if wordy else 1.1) - reading.confidence
         where = "" if on_vehicle else f"for {'a word' if wordy else 'text'} on no vehicle "
     else:
         plate_like = on_vehicle and box.width >= 45 and reading.verdict[Verdict.CLUTTER] < 0.1
