@@ -23,7 +23,8 @@ COLUMNS = {
     "valid_from": r"(valid)?from|start(date)?",
     "valid_until": r"(valid)?(until|to)|end(date)?|expires",
     "hours": r"hours",
-    "": r"notes?|comments?|remarks?|description|make|model|colou?r|vehicle|car|phone|email|address|unit|flat|department|company|id|",
+    "": r"notes?|comments?|remarks?|description|make|model|colou?r|vehicle|car|"
+    r"phone|email|address|unit|flat|department|company|id|",
 }
 """Headings, in lower case and letters only, by the field that they fill. The last are passed over."""
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
 from platewise.vision.corners import CornerFinder
-from platewise.vision.detector import Detector, Mark, cut_by, distinct
+from platewise.vision.detector import PLATE_FLOOR, Detector, Mark, cut_by, distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import frame_of
 from platewise.vision.models import load_network
@@ -30,6 +30,7 @@ SMALL_VEHICLE = 64
 VEHICLE_LOOK_AREA = 192 * 160
 TRUSTED_WIDTHS = (22, 120)
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
+SURE_MARK = 0.6
 WORTH_A_LOOK = 1.25
 """A look must enlarge at least this much more than the view that asked for it."""
 
@@ -62,7 +63,7 @@ class Cascade:
             near = max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle
             if near and not any(_carries(vehicle, mark) for mark in marks):
                 # A large vehicle was seen well enough, unless nothing else has turned up.
-                insist = thorough or not any(mark.confidence >= 0.4 for mark in marks)
+                insist = thorough or not any(mark.confidence >= SURE_MARK for mark in marks)
                 found = self._look_at_vehicle(frame, vehicle, scale, insist and vehicle.confidence >= 0.5, trace)
                 marks += self._settled(frame, found, trace)
         if not any(mark.confidence >= 0.5 and mark.box.width < whole.width / 3 for mark in marks):
@@ -70,10 +71,13 @@ class Cascade:
         # Even from afar, the box of a plate that fills the frame can lack an end.
         large = [mark for mark in distinct(marks, 0.3) if mark.box.area > whole.area / 4]
         filling = [replace(mark, box=whole.grown(0.9, 0.9)) for mark in large[:1] if mark.box.width < 0.9 * whole.width]
+        # On a vehicle with nothing better to read, the text may speak for even the weakest mark.
+        bare = [v.box for v in vehicles if v.confidence >= 0.6 and not any(_carries(v, mark) for mark in marks)]
         candidates = []
         for mark in distinct(marks, 0.3) + filling:
-            # With no text to vouch for it, a weak mark would be dropped after all the work.
-            floor = effort.floor if mark.box.width >= 0.9 * LEGIBLE_WIDTH else effort.floor_if_illegible
+            floor = PLATE_FLOOR if any(mark.box.share_in(box) > 0.7 for box in bare) else effort.floor
+            if mark.box.width < 0.9 * LEGIBLE_WIDTH:
+                floor = effort.floor_if_illegible
             if mark.confidence >= floor:
                 candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
             else:
@@ -145,7 +149,7 @@ class Cascade:
 
 
 def _carries(vehicle: Vehicle, mark: Mark) -> bool:
-    return mark.confidence >= 0.4 and mark.box.share_in(vehicle.box) > 0.7
+    return mark.confidence >= SURE_MARK and mark.box.share_in(vehicle.box) > 0.7
 
 
 def _tiles(whole: Box, scale: float) -> Iterator[Box]:
