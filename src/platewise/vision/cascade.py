@@ -24,6 +24,7 @@ LARGEST_SURVEY_ZOOM, LARGEST_LOOK_ZOOM = 1.5, 2.5
 TILE, TILE_OVERLAP = 768, 96
 CROWD = 28
 """A survey that shows `CROWD * scale` small things has missed others, and is repeated finer."""
+FINE_SURVEY = 0.22
 FINEST_SURVEY = 0.4
 SMALL_VEHICLE = 64
 
@@ -43,6 +44,7 @@ class Effort(NamedTuple):
     """In the frame's pixels. A smaller vehicle gets no look."""
     least_scale: float
     """Surveys are repeated finer until one reaches this scale."""
+    least_vehicle_score: float = 0.0
 
 
 USUAL = Effort(floor=0.25, floor_if_illegible=0.6, smallest_vehicle=110, least_scale=0)
@@ -57,13 +59,22 @@ class Cascade:
     def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         effort, whole = THOROUGH if thorough else USUAL, frame_of(frame)
         surveyed, vehicles, scale = self._survey(frame, effort, trace)
+        # A fine survey that shows a plate clearly can be trusted in what it barely marks, too.
+        if not thorough and scale >= FINE_SURVEY and any(mark.confidence >= SURE_MARK for mark in surveyed):
+            surveyed = [mark for mark in surveyed if mark.confidence >= 0.2]
+            effort = effort._replace(least_vehicle_score=0.45)
         marks = self._settled(frame, surveyed, trace)
+        nearest = max(vehicles, key=lambda vehicle: vehicle.box.area * vehicle.confidence, default=None)
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
             near = max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle
-            if near and not any(_carries(vehicle, mark) for mark in marks):
-                # A large vehicle was seen well enough, unless nothing else has turned up.
-                insist = thorough or not any(mark.confidence >= SURE_MARK for mark in marks)
+            if (
+                near
+                and vehicle.confidence >= effort.least_vehicle_score
+                and not any(_carries(vehicle, m) for m in marks)
+            ):
+                # A large vehicle was seen well enough, unless it is the one that the photo is of.
+                insist = thorough or vehicle is nearest or not any(mark.confidence >= SURE_MARK for mark in marks)
                 found = self._look_at_vehicle(frame, vehicle, scale, insist and vehicle.confidence >= 0.5, trace)
                 marks += self._settled(frame, found, trace)
         if not any(mark.confidence >= 0.5 and mark.box.width < whole.width / 3 for mark in marks):
@@ -79,7 +90,7 @@ class Cascade:
             if mark.box.width < 0.9 * LEGIBLE_WIDTH:
                 floor = effort.floor_if_illegible
             if mark.confidence >= floor:
-                candidates.append(Candidate(self._corners.find(frame, mark.box), mark.confidence))
+                candidates.append(Candidate(self._corners.find(frame, mark.box, mark.confidence), mark.confidence))
             else:
                 reason = f"the detector's score {mark.confidence:.2f} is under {floor}"
                 trace.fates.append(Fate(mark.box, False, reason))

@@ -17,13 +17,16 @@ class CornerFinder:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def find(self, frame: Pixels, box: Box) -> Floats:
+    def find(self, frame: Pixels, box: Box, detection: float = 0.0) -> Floats:
         """The plate's quad.
 
         A box often holds only part of a long plate, and its text would then be read short, and surely.
-        So the fit is made again in a wider window, until it stops growing.
+        So unless the detector was sure and the two agree, the fit is made again
+        in a wider window, until it stops growing.
         """
         quad = self._fit(frame, box)
+        if detection >= 0.8 and bounds(quad).iou(box) >= SETTLED_IOU:
+            return quad
         for _ in range(MOST_REFITS if box.width >= SMALLEST_REFIT else 0):
             before = bounds(quad)
             wider = self._fit(frame, before.grown(WIDER, WIDER))

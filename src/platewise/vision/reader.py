@@ -19,6 +19,7 @@ TEMPERATURE = 1.1
 NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
 SURE = 0.92
 HOPELESS = 0.05
+WORTH_REREADING = 0.12
 OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
 """An unsure plate is read again, framed tighter and looser, and the readings are averaged."""
 SHORTEST_TEXT = 3
@@ -63,7 +64,7 @@ class Reader:
             if glance[1].argmax() != Verdict.UPSIDE_DOWN:
                 quad, glances = turned, [glance]
         reading = self._averaged(quad, glances)
-        if HOPELESS < reading.confidence < SURE:
+        if WORTH_REREADING < reading.confidence < SURE:
             reading = self._averaged(quad, glances + [look(quad, margin) for margin in OTHER_MARGINS])
         return reading
 
