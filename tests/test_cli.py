@@ -92,9 +92,9 @@ def test_drawn_copies_never_collide_and_are_not_read_again(cli, album, photo):
 
 def test_explain_shows_the_stages_and_says_why(cli, album, tmp_path):
     cli("read", "car.jpg", "album/empty.png", "--explain", "why")
-    assert {"1-survey.jpg", "3-corners.jpg", "4-reading.jpg", "5-result.jpg"} < set(
-        os.listdir(tmp_path / "why/car.jpg")
-    )
+    assert {"survey.jpg", "candidates.jpg", "reading.jpg", "result.jpg"} < {
+        name[2:] for name in os.listdir(tmp_path / "why/car.jpg")
+    }
     assert "kept: read KT58WXB" in (tmp_path / "why/car.jpg/reasons.txt").read_text()
     assert "No candidate" in (tmp_path / "why/empty.png/reasons.txt").read_text()
 

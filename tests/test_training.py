@@ -12,6 +12,7 @@ from platewise.tasks.rendering.plates import random_plate
 from platewise.tasks.rendering.scenes import car, park, street
 from platewise.vision.geometry import quad_of
 
+NETWORKS = ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits")
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs the 'train' extra")
 
 
@@ -57,7 +58,7 @@ def test_no_plate_is_in_both_parts(data):
     assert len(training) > len(validation) > 0 and not training & validation
 
 
-@pytest.mark.parametrize(("name", "rate"), [("detector", 3e-3), ("corners", 1e-3), ("reader", 1e-3)])
+@pytest.mark.parametrize(("name", "rate"), [(name, 3e-3 if name == "detector" else 1e-3) for name in NETWORKS])
 def test_each_recipe_learns_from_random_weights(new_run, monkeypatch, name, rate):
     from platewise.tasks.training import checkpoints
 
@@ -86,7 +87,7 @@ def test_train_export_and_read_through_the_command(cli, data, photo):
     )
 
 
-@pytest.mark.parametrize("name", ["detector", "corners", "reader"])
+@pytest.mark.parametrize("name", NETWORKS)
 def test_the_shipped_models_are_the_shipped_checkpoints(data, name):
     from platewise.tasks.training import checkpoints, export, loop
     from platewise.tasks.training.data import Data

@@ -59,7 +59,7 @@ def network(
     say(f"Saved {run.checkpoint}. {then}")
 
 
-for _name in ("detector", "corners", "reader"):
+for _name in ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits"):
     train.add_command(network, _name)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from platewise.media.files import write_whole
 from platewise.media.images import save
 from platewise.media.pixels import Pixels
+from platewise.results import Box
 from platewise.tasks.drawing import AMBER, BLUE, GREEN, RED, TILE, WHITE, annotate, close_up, outline, sheet
 from platewise.vision.detector import PLATE_FLOOR, View
 from platewise.vision.geometry import flatten, grow
@@ -26,18 +27,16 @@ def explain(seen: Examination, folder: Path) -> None:
         corners.append((close_up(frame, fate.box, [(shape, GREEN if fate.kept else RED)]), lines))
         if fate.reading:
             readings.append((flatten(frame, grow(fate.reading.quad, READER_MARGIN), TILE), lines))
-    stages = {
-        "1-survey": _views(frame, trace.surveys) if trace.surveys else None,
-        "2-looks": _views(frame, trace.looks) if trace.looks else None,
-        "3-corners": sheet(corners) if corners else None,
-        "4-reading": sheet(readings) if readings else None,
-        "5-result": annotate(frame, seen.result),
+    pictures = {
+        name: _views(frame, views) for name, views in (("survey", trace.surveys), ("looks", trace.looks)) if views
     }
-    for name, picture in stages.items():
-        if picture is None:
-            (folder / f"{name}.jpg").unlink(missing_ok=True)
-        else:
-            save(picture, folder / f"{name}.jpg")
+    pictures |= {name: _boxes(frame, shown) for name, shown in trace.stages.items()}
+    pictures |= {name: sheet(tiles) for name, tiles in (("candidates", corners), ("reading", readings)) if tiles}
+    pictures["result"] = annotate(frame, seen.result)
+    for earlier in folder.glob("[1-9]-*.jpg") if (folder / "reasons.txt").exists() else ():
+        earlier.unlink()
+    for number, (name, picture) in enumerate(pictures.items(), 1):
+        save(picture, folder / f"{number}-{name}.jpg")
     write_whole(folder / "reasons.txt", _reasons(seen).encode(errors="backslashreplace"))
 
 
@@ -52,6 +51,13 @@ def _views(frame: Pixels, views: Sequence[View]) -> Pixels:
     return canvas
 
 
+def _boxes(frame: Pixels, shown: Sequence[tuple[Box, str]]) -> Pixels:
+    canvas = frame.copy()
+    for box, label in shown:
+        outline(canvas, box, AMBER, label)
+    return canvas
+
+
 def _reasons(seen: Examination) -> str:
     result, trace = seen.result, seen.trace
     lines = [f"{result.source or 'image'}: {result.width}x{result.height}"]
@@ -59,10 +65,13 @@ def _reasons(seen: Examination) -> str:
         if views:
             marks, vehicles = sum(len(v.marks) for v in views), sum(len(v.vehicles) for v in views)
             lines.append(f"{stage}: windows {len(views)}, possible plates {marks}, vehicles {vehicles}")
+    lines += [f"{name.capitalize()}: {len(shown)}" for name, shown in trace.stages.items()]
     for number, fate in enumerate(trace.fates, 1):
         place = ", ".join(f"{edge:.0f}" for edge in fate.box)
         lines.append(f"{number}. [{place}] {'kept' if fate.kept else 'dropped'}: {fate.reason}")
-    if not trace.fates:
+    if trace.stages and not trace.fates:
+        lines.append("No candidate: this engine finds a plate only on a vehicle, and it found none.")
+    elif not trace.fates:
         lines.append(
             f"No candidate: the detector scored nothing over {PLATE_FLOOR} as a plate. The plate may be too small, "
             "or the photo on its side. If the image is a plate already, use --crop."

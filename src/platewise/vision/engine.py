@@ -1,5 +1,9 @@
 """What an engine does, and the record of its work that `--explain` draws."""
 
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -37,6 +41,18 @@ class Trace:
     surveys: list[View] = field(default_factory=list)
     looks: list[View] = field(default_factory=list)
     fates: list[Fate] = field(default_factory=list)
+    stages: dict[str, list[tuple[Box, str]]] = field(default_factory=dict)
+    """For engines that are no cascade: what each stage found, with labels."""
+    seconds: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    neurons: Counter[str] = field(default_factory=Counter)
+    """Evaluations, by sliding-window classifier."""
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[list[tuple[Box, str]]]:
+        """Time a stage, and give the list to which it adds what it found."""
+        began = time.perf_counter()
+        yield self.stages.setdefault(name, [])
+        self.seconds[name] += time.perf_counter() - began
 
 
 class Engine(Protocol):

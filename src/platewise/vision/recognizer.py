@@ -20,11 +20,17 @@ from platewise.vision.engine import Candidate, Engine, Trace
 from platewise.vision.geometry import frame_of, quad_of
 from platewise.vision.models import SHIPPED, load_network
 from platewise.vision.parallel import in_order
+from platewise.vision.published.mser import Mser
+from platewise.vision.published.multicnn import MultiCnn
 from platewise.vision.reader import SURE, Reader, Reading
 from platewise.vision.regions import Region
 from platewise.vision.verify import SURE_VEHICLE, best_first, verify
 
-ENGINES: dict[str, Callable[[Path, CornerFinder], Engine]] = {"cascade": Cascade}
+ENGINES: dict[str, Callable[[Path, CornerFinder], Engine]] = {
+    "cascade": Cascade,
+    "mser": lambda models, _: Mser(models),
+    "multicnn": lambda models, _: MultiCnn(models),
+}
 
 
 @dataclass(frozen=True, slots=True)

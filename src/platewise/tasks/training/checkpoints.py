@@ -9,7 +9,6 @@ from torch import nn
 
 from platewise.errors import ModelError
 from platewise.media.files import write_whole
-from platewise.tasks.training.networks import Detector
 
 SHIPPED = Path(__file__).parent / "shipped"
 BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
@@ -32,8 +31,8 @@ def save_checkpoint(network: nn.Module, file: Path) -> None:
     write_whole(file, save(weights))
 
 
-def load_backbone(detector: Detector) -> None:
-    """Download the ImageNet weights of MobileNetV4 into the detector's three strides."""
+def load_backbone(network: nn.Module) -> None:
+    """Download the ImageNet weights of MobileNetV4 into as many of its strides as the network has."""
     published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
     layers = [("conv_stem", "bn1")] + [(f"blocks.{s}.{b}.conv", f"blocks.{s}.{b}.bn1") for s in (0, 1) for b in (0, 1)]
     for block in (f"blocks.{stage}.{index}" for stage in (2, 3) for index in range(6)):
@@ -41,7 +40,7 @@ def load_backbone(detector: Detector) -> None:
         layers += [(f"{part}.conv", f"{part}.bn") for part in parts if f"{part}.conv.weight" in published]
     # The published network takes RGB.
     published["conv_stem.weight"] = published["conv_stem.weight"].flip(1)
-    strides = nn.Sequential(detector.stride8, detector.stride16, detector.stride32)
+    strides = nn.Sequential(*(layer for name, layer in network.named_children() if name.startswith("stride")))
     ours = [module for module in strides.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
-    for module, name in zip(ours, (name for pair in layers for name in pair), strict=True):
+    for module, name in zip(ours, (name for pair in layers for name in pair), strict=False):
         module.load_state_dict({key: published[f"{name}.{key}"] for key in module.state_dict()})

@@ -32,15 +32,13 @@ CELL_X, CELL_Y = np.meshgrid(*((np.arange(side // STRIDE, dtype=np.float32) + 0.
 
 class DetectorRecipe(Recipe):
     name, batch_size, outputs = "detector", 24, ("maps", "kinds")
+    any_size = True
     network = staticmethod(networks.Detector)
     normalise = staticmethod(networks.centred)
 
     @staticmethod
     def settled(network: nn.Module) -> list[nn.Module]:
-        # On a CPU, the gradients of these few depthwise filters cost more than the rest of the step.
-        depthwise = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d) and layer.groups > 1]
-        slow = [layer for layer in depthwise if layer.kernel_size[0] > 3 or layer.stride[0] > 1]
-        return [network.get_submodule("stride8.0"), network.get_submodule("stride8.1"), *slow]
+        return networks.slow_to_train(network)
 
     @cached_property
     def _weights(self) -> list[float]:

@@ -49,7 +49,7 @@ def export(run: Path, data: Path, out: Path) -> list[Exported]:
     for name, checkpoint in trained.items():
         network = RECIPES[name].network().eval()
         checkpoints.load_checkpoint(network, checkpoint)
-        files[name] = _quantised(network, RECIPES[name](training))
+        files[name] = quantised(network, RECIPES[name](training))
         share = agreement(network, models.Network(files[name]), RECIPES[name](validation))
         if not share >= LEAST_AGREEMENT:
             raise ModelError(f"the int8 {name} agrees with torch on only {share:.0%} of decisions: nothing was written")
@@ -94,7 +94,7 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 
 
 def _in_float(network: nn.Module, recipe: Recipe, example: Tensor) -> onnx.ModelProto:
-    any_size = {"picture": {1: "height", 2: "width"}} if isinstance(network, Detector) else None
+    any_size = {"picture": {1: "height", 2: "width"}} if recipe.any_size else None
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter: the newer one writes source paths into the model.
@@ -106,7 +106,7 @@ def _in_float(network: nn.Module, recipe: Recipe, example: Tensor) -> onnx.Model
     return onnx.load_from_string(buffer.getvalue())
 
 
-def _quantised(network: nn.Module, recipe: Recipe) -> bytes:
+def quantised(network: nn.Module, recipe: Recipe) -> bytes:
     pictures = _pictures(recipe, CALIBRATION_BATCHES)
     model = _in_float(network, recipe, pictures[:1])
     nodes = list(model.graph.node)
@@ -140,7 +140,7 @@ def _quantised(network: nn.Module, recipe: Recipe) -> bytes:
 
 
 def _among_convolutions(node: onnx.NodeProto, network: nn.Module) -> bool:
-    return "/features/" in node.name or (isinstance(network, Detector) and node.name.startswith("/network/"))
+    return "/features/" in node.name or (hasattr(network, "stride8") and node.name.startswith("/network/"))
 
 
 def _fed_directly(model: onnx.ModelProto, stem: str) -> onnx.ModelProto:

@@ -22,11 +22,18 @@ from platewise.tasks.training import checkpoints
 from platewise.tasks.training.corners import CornersRecipe
 from platewise.tasks.training.data import Data
 from platewise.tasks.training.detector import DetectorRecipe
-from platewise.tasks.training.networks import Detector
 from platewise.tasks.training.reader import ReaderRecipe
 from platewise.tasks.training.recipe import Batch, Recipe
+from platewise.tasks.training.windows import CarsRecipe, DigitsRecipe, PlatesRecipe, PublishedPlatesRecipe
+from platewise.tasks.training.words import WordsRecipe
 
-RECIPES: dict[str, type[Recipe]] = {recipe.name: recipe for recipe in (DetectorRecipe, CornersRecipe, ReaderRecipe)}
+RECIPES: dict[str, type[Recipe]] = {
+    recipe.name: recipe
+    for recipe in (
+        DetectorRecipe, CornersRecipe, ReaderRecipe,
+        WordsRecipe, CarsRecipe, PlatesRecipe, PublishedPlatesRecipe, DigitsRecipe,
+    )
+}  # fmt: skip
 SAVE_EVERY_S = 240
 VALIDATION_BATCHES = 12
 
@@ -86,7 +93,8 @@ class Run:
         self.network = self.recipe.network()
         if not self.state_file.exists():
             self._start()
-        for layer in self.recipe.settled(self.network) if plan.start != "scratch" else []:
+        pretrained = plan.start != "scratch" or hasattr(self.network, "stride8")
+        for layer in self.recipe.settled(self.network) if pretrained else []:
             layer.requires_grad_(False)
         for key, layer in self.network.named_children():
             layer.train(key.startswith(plan.only))
@@ -111,7 +119,7 @@ class Run:
             checkpoints.load_checkpoint(self.network, checkpoints.checkpoint_in(checkpoints.SHIPPED, self.recipe.name))
         elif self.plan.start != "scratch":
             checkpoints.load_checkpoint(self.network, Path(self.plan.start))
-        elif isinstance(self.network, Detector):
+        elif hasattr(self.network, "stride8"):
             checkpoints.load_backbone(self.network)
 
     def _parts(self) -> dict[str, nn.Module | torch.optim.Optimizer]:

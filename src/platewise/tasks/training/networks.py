@@ -1,9 +1,10 @@
-"""The three networks. Each takes normalised BGR pictures as batch x 3 x height x width."""
+"""The networks. Each takes normalised BGR pictures as batch x 3 x height x width."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from platewise.vision.published.windows import Classifier
 from platewise.vision.shapes import ALPHABET, KINDS, Verdict
 
 PIXEL_MEAN, PIXEL_STD = 115, 57.375
@@ -66,6 +67,24 @@ class Attention(nn.Module):
         return mixed
 
 
+def _to_stride_16() -> tuple[nn.Sequential, nn.Sequential]:
+    fine = nn.Sequential(
+        conv(3, 32, stride=2), conv(32, 32, stride=2), conv(32, 32, 1), conv(32, 96, stride=2), conv(96, 64, 1)
+    )
+    return fine, nn.Sequential(
+        Bottleneck(64, 192, 96, 5, 5, stride=2),
+        *(Bottleneck(96, 192, 96, 0, 3) for _ in range(4)),
+        Bottleneck(96, 384, 96, 3, 0),
+    )
+
+
+def slow_to_train(network: nn.Module) -> list[nn.Module]:
+    """A MobileNet's stem, and the few depthwise filters whose gradients cost a CPU more than the rest of a step."""
+    depthwise = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d) and layer.groups > 1]
+    slow = [layer for layer in depthwise if layer.kernel_size[0] > 3 or layer.stride[0] > 1]
+    return [network.get_submodule("stride8.0"), network.get_submodule("stride8.1"), *slow]
+
+
 class Detector(nn.Module):
     """Centres and boxes of plates and vehicles at stride 8, and vehicle kinds at stride 16.
 
@@ -76,14 +95,7 @@ class Detector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         # The three strides are mobilenetv4_conv_small, layer for layer, without its last block.
-        self.stride8 = nn.Sequential(
-            conv(3, 32, stride=2), conv(32, 32, stride=2), conv(32, 32, 1), conv(32, 96, stride=2), conv(96, 64, 1)
-        )
-        self.stride16 = nn.Sequential(
-            Bottleneck(64, 192, 96, 5, 5, stride=2),
-            *(Bottleneck(96, 192, 96, 0, 3) for _ in range(4)),
-            Bottleneck(96, 384, 96, 3, 0),
-        )
+        self.stride8, self.stride16 = _to_stride_16()
         self.stride32 = nn.Sequential(
             Bottleneck(96, 576, 128, 3, 3, stride=2),
             Bottleneck(128, 512, 128, 5, 5),
@@ -155,6 +167,31 @@ class Reader(nn.Module):
         evidence = self.verdict_cells(torch.cat([seen, cells], 2))
         verdict = self.verdict_head(torch.cat([evidence.mean(1), evidence.amax(1)], 1))
         return self.head(cells).unflatten(2, (2, -1)).flatten(1, 2), verdict
+
+
+class WordClassifier(nn.Module):
+    """Logits for "a word" and "on a panel", then the panel's offset (-1 to 1) and size (0 to 1) in the window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stride8, self.stride16 = _to_stride_16()
+        self.narrow = conv(96, 32, 1)
+        self.head = nn.Sequential(nn.Flatten(), nn.Linear(32 * 4 * 8, 128), nn.ReLU(), nn.Linear(128, 6))
+
+    def forward(self, x: Tensor) -> tuple[Tensor]:
+        return (self.head(self.narrow(self.stride16(self.stride8(x)))),)
+
+
+class SlidingPerceptron(nn.Module):
+    """A perceptron with one hidden layer, at every window of a picture at once."""
+
+    def __init__(self, shape: Classifier) -> None:
+        super().__init__()
+        self.hidden = nn.Conv2d(len(shape.floors), shape.hidden, shape.kernel[::-1], shape.stride)
+        self.head = nn.Conv2d(shape.hidden, shape.outputs, 1)
+
+    def forward(self, x: Tensor) -> tuple[Tensor]:
+        return (self.head(F.relu(self.hidden(x))),)
 
 
 def centred(pictures: Tensor) -> Tensor:

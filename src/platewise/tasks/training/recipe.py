@@ -23,13 +23,15 @@ class Recipe(ABC):
     batch_size: ClassVar[int]
     outputs: ClassVar[tuple[str, ...]]
     """The names of the network's outputs in the exported model."""
+    any_size: ClassVar[bool] = False
+    """Whether the exported model takes pictures of any size."""
 
     def __init__(self, data: Data) -> None:
         self.data = data
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def network() -> nn.Module:
+    def network(cls) -> nn.Module:
         """The network with random weights."""
 
     @staticmethod
@@ -38,7 +40,7 @@ class Recipe(ABC):
 
     @staticmethod
     def settled(network: nn.Module) -> list[nn.Module]:
-        """Layers that stay fixed when training goes on from a checkpoint: slow to train, with little to gain."""
+        """Pretrained layers that stay fixed: slow to train, with little to gain."""
         return []
 
     @abstractmethod

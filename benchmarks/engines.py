@@ -1,0 +1,161 @@
+"""The published engines beside their papers: engines.py [mser] [multicnn] [plots]. Plots need the train extra."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import mean, median
+from unittest.mock import patch
+
+import cv2
+import testsets
+from measuring import milliseconds, warn_if_busy
+
+import platewise
+from platewise.media.images import load
+from platewise.media.pixels import Pixels
+from platewise.tasks.labels import Photo
+from platewise.tasks.scoring import Detection
+from platewise.vision import recognizer
+from platewise.vision.engine import Engine, Trace
+from platewise.vision.geometry import frame_of
+from platewise.vision.models import SHIPPED, Network
+from platewise.vision.published.mser import Mser
+from platewise.vision.published.multicnn import MultiCnn
+from platewise.vision.published.windows import PLATES, PUBLISHED_PLATES
+
+NIGHT = 0.25
+"""romania-dashcam has no labels for it: a frame counts as night when its mean saturation is over this."""
+PLOT = testsets.HERE.parent / "docs" / "multicnn-time.svg"
+
+
+class Measured:
+    """One engine on one set, through the whole recogniser."""
+
+    def __init__(self, engine: Engine, photos: Sequence[Photo]) -> None:
+        with patch.dict(recognizer.ENGINES, cascade=lambda *_: engine):
+            reading = platewise.Recognizer()
+        self.at = {iou: Detection(iou) for iou in (0.3, 0.5, 0.7)}
+        self.ms: defaultdict[str, list[float]] = defaultdict(list)
+        self.neurons: list[int] = []
+        self.in_a_car = 0
+        for photo in photos:
+            seen = reading.examine(photo.image)
+            for detection in self.at.values():
+                detection.add(photo, seen.result.plates)
+            for stage, seconds in {**seen.trace.seconds, "all": seen.result.elapsed_ms / 1000}.items():
+                self.ms[stage].append(seconds * 1000)
+            self.neurons.append(seen.trace.neurons.total())
+            cars = [box for box, _ in seen.trace.stages.get("cars", [])]
+            self.in_a_car += sum(
+                any(label.box.share_in(car.grown(1, 1.2)) > 0.9 for car in cars) for label in photo.plates
+            )
+
+    def found(self, *ious: float) -> str:
+        each = (self.at[iou] for iou in ious)
+        return "; ".join(f"IoU {d.iou}: {d.found} of {d.found + d.missed}, {d.false_alarms} false" for d in each)
+
+    def times(self) -> str:
+        return ", ".join(f"{stage} {median(values):.1f}" for stage, values in self.ms.items()) + " ms (medians)"
+
+
+def is_night(photo: Photo) -> bool:
+    """That camera has no infrared filter, so night is not dark in it but pink."""
+    return cv2.cvtColor(load(photo.image), cv2.COLOR_BGR2HSV)[..., 1].mean() / 255 > NIGHT
+
+
+def mser() -> None:
+    romania = testsets.photos("romania-dashcam")
+    sets = {name: testsets.photos(name) for name in testsets.OPENALPR}
+    sets |= {
+        f"romania, {name}": [p for p in romania if is_night(p) == night]
+        for name, night in (("day", False), ("night", True))
+    }
+    for title, engine in (("mser", Mser(SHIPPED)), ("mser as published", Mser(SHIPPED, as_published=True))):
+        caltech = Measured(engine, testsets.photos("caltech-1999"))
+        print(f"{title}\n  caltech-1999: {caltech.found(0.5, 0.7)}\n  {caltech.times()}")
+        for name, photos in sets.items():
+            print(f"  {name}: {Measured(engine, photos).found(0.7)}")
+
+
+class SingleClassifier(MultiCnn):
+    """The paper's baseline: the plate classifier alone, over the whole picture at 640 pixels wide."""
+
+    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list, list]:
+        grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+        best = self.best_window(grey, frame_of(grey), self.width / frame.shape[1], trace)
+        return [replace(best, confidence=0.9)] if best.confidence >= 0.1 else [], []
+
+    width = 640
+
+
+def multicnn() -> None:
+    engines = {
+        "multicnn": MultiCnn(SHIPPED),
+        "multicnn, no digit check": MultiCnn(SHIPPED, checks_digits=False),
+        "as published": MultiCnn(SHIPPED, as_published=True),
+        "as published, no digit check": MultiCnn(SHIPPED, as_published=True, checks_digits=False),
+        "single classifier, as published": SingleClassifier(SHIPPED, as_published=True),
+    }
+    for title, engine in engines.items():
+        print(title)
+        for name in ("caltech-1999", "caltech-2001"):
+            each = Measured(engine, testsets.photos(name))
+            print(
+                f"  {name}: {each.found(0.3, 0.5)}; {each.in_a_car} in a car window; {mean(each.neurons):,.0f} neurons"
+            )
+    reading = platewise.Recognizer("multicnn")
+    print(f"multicnn at 640x480, with reading: {_median_ms(reading.read, 640):.1f} ms")
+
+
+def _median_ms(work: Callable[[Pixels], object], width: int) -> float:
+    times = []
+    for photo in testsets.photos("caltech-1999")[:30]:
+        frame = cv2.resize(load(photo.image), (width, width * 3 // 4))
+        began = time.perf_counter()
+        work(frame)
+        times.append(milliseconds(began))
+    return median(times)
+
+
+def plots() -> None:
+    import matplotlib
+
+    matplotlib.use("svg")
+    from matplotlib import pyplot
+
+    from platewise.tasks.training import export, windows
+    from platewise.tasks.training.data import Data
+
+    def with_hidden(nodes: int) -> MultiCnn:
+        """Random weights, which take the time of trained ones."""
+        recipe = type("Wider", (windows.PlatesRecipe,), {"classifier": replace(PLATES, hidden=nodes), "batch_size": 2})
+        engine = MultiCnn(SHIPPED, checks_digits=False)
+        model = export.quantised(recipe.network().eval(), recipe(Data(testsets.MATERIAL / "data" / "train")))
+        engine._networks[PLATES.name] = Network(model)
+        return engine
+
+    def locating(engine: MultiCnn, width: int) -> float:
+        engine.width = width
+        return _median_ms(lambda frame: engine.locate(frame, Trace(), False), width)
+
+    cv2.setNumThreads(1)
+    widths, nodes = (320, 480, 640, 960, 1280, 1920), (PUBLISHED_PLATES.hidden, 24, PLATES.hidden, 96, 192)
+    figure, (by_size, by_nodes) = pyplot.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
+    for title, engine in (("multicnn", MultiCnn(SHIPPED)), ("its plate classifier alone", SingleClassifier(SHIPPED))):
+        by_size.plot(widths, [locating(engine, width) for width in widths], "o-", label=title)
+    by_nodes.plot(nodes, [locating(with_hidden(count), 640) for count in nodes], "o-")
+    by_size.set(xlabel="input width, px (4:3)", ylabel="ms, one core", ylim=0)
+    by_nodes.set(xlabel="hidden nodes of the plate classifier, at 640x480", ylim=0)
+    by_size.legend()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
+    print(f"Wrote {PLOT.name}")
+
+
+if __name__ == "__main__":
+    warn_if_busy()
+    parts = {part.__name__: part for part in (mser, multicnn, plots)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

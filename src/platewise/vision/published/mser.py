@@ -1,0 +1,113 @@
+"""Nguyen's method: vehicles, then rows of MSER characters, a word classifier, and edge projection."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from platewise.media.pixels import Pixels
+from platewise.results import Box, Vehicle
+from platewise.vision.cascade import LARGEST_SURVEY_ZOOM, SURVEY_AREA
+from platewise.vision.detector import Detector, distinct
+from platewise.vision.engine import Candidate, Fate, Trace
+from platewise.vision.geometry import flatten, frame_of, quad_of, resize
+from platewise.vision.models import load_network
+from platewise.vision.published import characters
+from platewise.vision.published.edges import snapped
+
+WORDS_SIZE = (128, 64)
+PLATE_MARGIN = (1.6, 2.0)
+VEHICLE_FLOOR, SMALLEST_VEHICLE, WORD_FLOOR = 0.5, 1 / 120, 0.5
+SECOND_LOOKS = 5
+
+
+class Judged(NamedTuple):
+    word: float
+    panel: float
+    """The probability that the text is on a panel of its own, as a badge's is not."""
+    box: Box
+    """Where that panel is."""
+
+
+def window_for(row: Box) -> Box:
+    """What the classifier sees of a row, which may be only some of a plate's characters."""
+    width = max(1.7 * row.width, 5.5 * row.height)
+    return row.sized(width, max(3.4 * row.height, 0.3 * width))
+
+
+class Mser:
+    """With `as_published`, the classifier only says word or no word, and edges alone fit the plate."""
+
+    def __init__(self, models: Path, as_published: bool = False) -> None:
+        self._detector, self._words = Detector(load_network(models, "detector")), load_network(models, "words")
+        self._as_published = as_published
+
+    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        whole = frame_of(frame)
+        with trace.stage("vehicles") as shown:
+            scale = min(math.sqrt(SURVEY_AREA / whole.area), LARGEST_SURVEY_ZOOM)
+            vehicles = self._detector.view(frame, whole, scale).vehicles
+            vehicles = [
+                v for v in vehicles if v.confidence >= VEHICLE_FLOOR and v.box.area >= SMALLEST_VEHICLE * whole.area
+            ]
+            shown += [(vehicle.box, f"{vehicle.confidence:.2f}") for vehicle in vehicles]
+        found = (
+            self._plate(frame, self._rows(frame, vehicle.box.grown(1, 1.14).clipped(whole), trace), trace)
+            for vehicle in vehicles
+        )
+        return distinct(filter(None, found), 0.3), vehicles
+
+    def _rows(self, frame: Pixels, vehicle: Box, trace: Trace) -> list[Box]:
+        x1, y1, x2, y2 = map(round, vehicle)
+        if min(x2 - x1, y2 - y1) < 8:
+            return []
+        scale = min(characters.VEHICLE_WIDTH / max(x2 - x1, (y2 - y1) / 1.2), 2)
+        size = max(8, round((x2 - x1) * scale)), max(8, round((y2 - y1) * scale))
+
+        def placed(box: Box) -> Box:
+            return Box(*(edge / scale + shift for edge, shift in zip(box, (x1, y1) * 2, strict=True)))
+
+        with trace.stage("characters") as shown:
+            by_channel = list(map(characters.characters, characters.channels(resize(frame[y1:y2, x1:x2], size))))
+            shown += [(placed(Box(*box)), "") for box in by_channel[0].tolist()]
+        with trace.stage("rows") as shown:
+            rows = list(
+                map(placed, characters.widest([r for boxes in by_channel for r in characters.rows(boxes, size)]))
+            )
+            shown += [(row, "") for row in rows]
+        if not rows:
+            trace.fates.append(Fate(vehicle, False, "this vehicle has no row of characters"))
+        return rows
+
+    def _plate(self, frame: Pixels, rows: list[Box], trace: Trace) -> Candidate | None:
+        if not rows:
+            return None
+        with trace.stage("words") as shown:
+            judged = {row: self._judge(frame, window_for(row)) for row in rows}
+            shown += [(row, f"{each.word:.2f}") for row, each in judged.items() if each.word >= 0.1]
+            if self._as_published:
+                row = max(rows, key=lambda each: judged[each].word)
+                # From a row of characters to the plate that typically holds it.
+                score, box = judged[row].word, row.grown(1.12, max(1.35, min(2.1, row.width / row.height / 2)))
+            else:
+                best = sorted(judged.values(), key=lambda each: -each.word * each.panel)[:SECOND_LOOKS]
+                again = (self._judge(frame, each.box.grown(*PLATE_MARGIN)) for each in best)
+                winner = max(again, key=lambda each: each.word * each.panel)
+                score, box = winner.word * winner.panel, self._judge(frame, winner.box.grown(*PLATE_MARGIN)).box
+        if score < WORD_FLOOR:
+            trace.fates.append(Fate(box, False, f"the best row on this vehicle scored only {score:.2f} as a word"))
+            return None
+        with trace.stage("refinement") as shown:
+            box = snapped(frame, box, (0.08, 0.15) if self._as_published else (0.012, 0.025))
+            shown.append((box, f"{score:.2f}"))
+        return Candidate(quad_of(box), score) if box.area else None
+
+    def _judge(self, frame: Pixels, window: Box) -> Judged:
+        (outputs,) = self._words(flatten(frame, quad_of(window), WORDS_SIZE))
+        word, panel = (1 / (1 + np.exp(-outputs[:2].astype(float).clip(-30, 30)))).tolist()
+        x, y, width, height = outputs[2:].tolist()
+        x, y = window.centre[0] + x * window.width / 2, window.centre[1] + y * window.height / 2
+        return Judged(
+            word, panel, Box(x, y, x, y).sized(max(width, 0.1) * window.width, max(height, 0.1) * window.height)
+        )
