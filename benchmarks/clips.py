@@ -16,6 +16,9 @@ from platewise.tasks.rendering.lettering import FONTS, any_colour, line, stamp
 from platewise.tasks.rendering.scenes import car, park, street
 from platewise.vision.geometry import frame_of
 
+CAPTION = Box(0.44, 0.88, 0.55, 0.93)
+"""Where the plate-like caption is, as shares of the frame."""
+
 
 @dataclass
 class Drive:
@@ -74,7 +77,7 @@ class Clip:
         if self.caption:
             font = Random(self.seed).choice(FONTS)
             for text, place in ((f"2031-05-17 08:14:{int(at):02}", (0.02, 0.02, 0.27, 0.065)),
-                                ("NR62 BXE", (0.44, 0.88, 0.55, 0.93))):  # fmt: skip
+                                ("NR62 BXE", CAPTION)):  # fmt: skip
                 stamp(frame, np.full((1, 1), 255, np.uint8), Box(*place).grown(1.1, 1.2), (250, 250, 250))
                 stamp(frame, line(text, font), place, (10, 10, 10))
         return frame

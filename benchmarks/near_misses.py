@@ -6,7 +6,6 @@ from random import Random
 
 import av
 import cv2
-from av.video.reformatter import VideoReformatter
 
 import platewise
 from platewise.media.images import encode, load
@@ -48,13 +47,13 @@ def outcomes(count: int, seed: int) -> tuple[Counter[str], Counter[str]]:
         paste(body := body.copy(), plate.image, quad_of(PLATE_ON_CAR.sized(140 * shape**0.5, 140 / shape**0.5)))
         body, mask = (cv2.resize(layer, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for layer in (body, mask))
         lists = [KnownPlates([Known(plate=text)]) for text in (one_off(random, plate.text), plate.text)]
-        watcher, converters = Watcher("gate", recognizer, Watched()), (VideoReformatter(), VideoReformatter())
+        watcher = Watcher("gate", recognizer, Watched())
         width, blur = random.uniform(230, 380), random.uniform(0.3, 1.0)
         last = ["nothing", "nothing"]
         for step in range(7):
             park(frame := road.copy(), (body, mask), (190 + 20 * step, 165), width * (1 + 0.02 * step))
             frame = load(encode(cv2.GaussianBlur(frame, (0, 0), blur)))
-            watcher.update(Frame(av.VideoFrame.from_ndarray(frame, "bgr24"), 1e9 + step / 15, converters))
+            watcher.update(Frame(av.VideoFrame.from_ndarray(frame, "bgr24"), 1e9 + step / 15))
             for track in (track for track in watcher.tracker.visible if track.announced):
                 sighting = Sighting(track.record("sure", "gate"), track.first_box)
                 now = (decide(sighting, known, Gate(), None).outcome for known in lists)

@@ -38,12 +38,18 @@ def expected_passes(clip: clips.Clip) -> list[tuple[str, str]]:
 
 
 def latest_announcement(clip: clips.Clip, truth: Truth, sure: list[Pass]) -> float:
-    """The longest wait, in the video's seconds, from a plate being whole in the frame to its `sure` event."""
+    """The longest wait, in the video's seconds, from a plate being whole and uncovered to its `sure` event."""
+    caption = Box(*(edge * side for edge, side in zip(clips.CAPTION.grown(1.1, 1.2), clip.size * 2, strict=True)))
+
+    def clear(box: Box) -> bool:
+        return not (clip.caption and box.clipped(caption).area)
+
     waits, left = [], sorted(sure, key=lambda seen: seen.last_seen)
     for index, drive in enumerate(clip.drives):
         boxes = ((number, plates.get(index)) for number, plates in enumerate(truth))
         shape = PLATE_ON_CAR.width / PLATE_ON_CAR.height
-        whole = next(number for number, box in boxes if box and abs(box.width / box.height / shape - 1) < 0.01)
+        legible = (n for n, box in boxes if box and abs(box.width / box.height / shape - 1) < 0.01 and clear(box))
+        whole = next(legible)
         seen = next(seen for seen in left if seen.text == drive.text.replace(" ", ""))
         left.remove(seen)
         waits.append(seen.last_seen - whole / clip.rate)

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from functools import cached_property
+from threading import local
 from typing import Self
 
 import av
@@ -24,11 +24,22 @@ LONGEST_STEP_S = 3600.0
 _TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 
 
+class _Converters(local):
+    """Setting one up is slow, and two threads must not use it at once."""
+
+    def __init__(self) -> None:
+        self.colour, self.grey = VideoReformatter(), VideoReformatter()
+
+
+_converters = _Converters()
+
+
 class Frame:
     """One decoded frame. It becomes pixels only when asked, because most frames are skipped."""
 
-    def __init__(self, stored: av.VideoFrame, at: float, converters: tuple[VideoReformatter, VideoReformatter]) -> None:
-        self.stored, self.time, self._converters = stored, at, converters
+    def __init__(self, stored: av.VideoFrame, at: float) -> None:
+        self.stored, self.time = stored, at
+        self._pixels: Pixels | None = None
 
     @property
     def rotation(self) -> int:
@@ -41,18 +52,16 @@ class Frame:
         width, height = self.stored.width, self.stored.height
         return (height, width) if self.rotation % 180 else (width, height)
 
-    @cached_property
+    @property
     def pixels(self) -> Pixels:
-        return self._upright(self._converters[0].reformat(self.stored, format="bgr24", threads=1))
-
-    def shared(self) -> "Frame":
-        """The same frame for another thread: converters must not be used by two at once."""
-        return Frame(self.stored, self.time, (VideoReformatter(), VideoReformatter()))
+        if self._pixels is None:
+            self._pixels = self._upright(_converters.colour.reformat(self.stored, format="bgr24", threads=1))
+        return self._pixels
 
     def thumbnail(self) -> Pixels:
         """The frame in grey, upright and squeezed to `THUMBNAIL`, at a tenth of the cost of `pixels`."""
         width, height = THUMBNAIL[::-1] if self.rotation % 180 else THUMBNAIL
-        small = self._converters[1].reformat(self.stored, width, height, "gray", interpolation="POINT", threads=1)
+        small = _converters.grey.reformat(self.stored, width, height, "gray", interpolation="POINT", threads=1)
         return self._upright(small)
 
     def _upright(self, converted: av.VideoFrame) -> Pixels:
@@ -92,7 +101,7 @@ class Video:
 
     def frames(self) -> Iterator[Frame]:
         """Every frame that can be decoded. A fault raises `VideoError`, but only after all of them."""
-        converters, fault = (VideoReformatter(), VideoReformatter()), None
+        fault = None
         shift = -(self.container.start_time or 0) / av.time_base
         at: float | None = None
         for decoded in self._decoded():
@@ -105,7 +114,7 @@ class Video:
             if at is not None and not -1 < stamp + shift - at < LONGEST_STEP_S:
                 shift = expected - stamp
             at = max(stamp + shift, at or 0.0)
-            yield Frame(decoded, time.time() if self.live else at, converters)
+            yield Frame(decoded, time.time() if self.live else at)
         if self.live:
             raise VideoError(f"{self.name}: the stream ended or stalled")
         if at is None:

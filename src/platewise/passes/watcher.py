@@ -16,14 +16,15 @@ from platewise.passes.tracker import Tracker
 from platewise.results import Box, Pass
 from platewise.vision.recognizer import Recognizer
 
-USUAL_STEP_S = 0.095
+USUAL_STEP_S = 0.115
 KEEN_STEP_S = 0.03
 """While a plate is legible and its vote still open: a fast car is in view for a few frames only."""
 CALM_STEP_S = 0.19
-"""While every plate in view is settled."""
+"""While every near plate is settled."""
 STILL_STEP_S = 5.0
 OUTAGE_S = 1.5
 """A shorter wait for a frame is only a slow camera."""
+NEAR_WIDTH = 40
 KEEN_SIGHTINGS = 12
 """A vote that has not settled by now will not be helped by more of the same frame."""
 
@@ -50,8 +51,9 @@ class Watcher:
         self._examined = frame.time
         self._motion.examined(frame.time)
         events = self._examine(frame, self._motion)
-        visible = self.tracker.visible
-        self._keen = any(t.vote.text and not t.announced and t.sightings < KEEN_SIGHTINGS for t in visible)
+        # Distant plates do not set the pace: they will be in view for long enough once they are legible.
+        visible = [t for t in self.tracker.visible if t.announced or t.path.box.width >= NEAR_WIDTH]
+        self._keen = any(t.vote.text and not t.announced and t.sightings < KEEN_SIGHTINGS for t in self.tracker.visible)
         calm = bool(visible) and all(track.announced and not track.parked for track in visible)
         self._step = KEEN_STEP_S if self._keen else CALM_STEP_S if calm else USUAL_STEP_S
         return events

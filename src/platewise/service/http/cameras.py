@@ -61,7 +61,7 @@ def routes(service: Service) -> APIRouter:
     def latest_frame(camera: Named) -> Response:
         if not (camera.online and camera.latest):
             raise HTTPException(503, "no frames are arriving")
-        pixels = camera.latest.shared().pixels
+        pixels = camera.latest.pixels
         if pixels.shape[1] > VIEW_WIDTH:
             pixels = resize(pixels, (VIEW_WIDTH, round(pixels.shape[0] * VIEW_WIDTH / pixels.shape[1])))
         return Response(encode(pixels), media_type="image/jpeg")
