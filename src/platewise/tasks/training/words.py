@@ -58,9 +58,9 @@ class WordsRecipe(Recipe):
         )
         if min(x2 - x1, y2 - y1) < 8:
             return []
-        found = characters.rows(
-            characters.characters(random.choice(characters.channels(image[y1:y2, x1:x2]))), (x2 - x1, y2 - y1)
-        )
+        size, channel = (x2 - x1, y2 - y1), random.choice(characters.channels(image[y1:y2, x1:x2]))
+        regions = characters.regions(channel)
+        found = characters.rows(characters.characters(regions, size), size) + characters.panels(regions, size)
         rows = [Box(row.x1 + x1, row.y1 + y1, row.x2 + x1, row.y2 + y1) for row in found]
         rows = [row for row in rows if not any(row.clipped(slot).area for slot in slots)]
         x, y = random.uniform(x1, x2), random.uniform(y1, y2)

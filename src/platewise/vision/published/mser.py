@@ -19,6 +19,7 @@ from platewise.vision.published.edges import snapped
 WORDS_SIZE = (128, 64)
 PLATE_MARGIN = (1.6, 2.0)
 VEHICLE_FLOOR, SMALLEST_VEHICLE, WORD_FLOOR = 0.5, 1 / 120, 0.5
+PLATE_SHARES = (0.008, 0.12)
 SECOND_LOOKS = 5
 
 
@@ -53,10 +54,14 @@ class Mser:
             ]
             shown += [(vehicle.box, f"{vehicle.confidence:.2f}") for vehicle in vehicles]
         found = (
-            self._plate(frame, self._rows(frame, vehicle.box.grown(1, 1.14).clipped(whole), trace), trace)
-            for vehicle in vehicles
+            self._plate(frame, v.box, self._rows(frame, self._searched(v.box, whole), trace), trace) for v in vehicles
         )
         return distinct(filter(None, found), 0.3), vehicles
+
+    def _searched(self, vehicle: Box, whole: Box) -> Box:
+        """No plate is on a roof, and a low one can lie just outside its vehicle's box."""
+        lowered = vehicle._replace(y1=vehicle.y1 + 0.2 * vehicle.height, y2=vehicle.y2 + 0.07 * vehicle.height)
+        return vehicle if self._as_published else lowered.clipped(whole)
 
     def _rows(self, frame: Pixels, vehicle: Box, trace: Trace) -> list[Box]:
         x1, y1, x2, y2 = map(round, vehicle)
@@ -69,18 +74,20 @@ class Mser:
             return Box(*(edge / scale + shift for edge, shift in zip(box, (x1, y1) * 2, strict=True)))
 
         with trace.stage("characters") as shown:
-            by_channel = list(map(characters.characters, characters.channels(resize(frame[y1:y2, x1:x2], size))))
+            regions = list(map(characters.regions, characters.channels(resize(frame[y1:y2, x1:x2], size))))
+            by_channel = [characters.characters(boxes, size) for boxes in regions]
             shown += [(placed(Box(*box)), "") for box in by_channel[0].tolist()]
         with trace.stage("rows") as shown:
-            rows = list(
-                map(placed, characters.widest([r for boxes in by_channel for r in characters.rows(boxes, size)]))
-            )
+            rows = characters.widest([row for boxes in by_channel for row in characters.rows(boxes, size)])
+            if not self._as_published:
+                rows += [new for new in characters.panels(regions[0], size) if all(new.iou(row) < 0.4 for row in rows)]
+            rows = list(map(placed, rows))
             shown += [(row, "") for row in rows]
         if not rows:
             trace.fates.append(Fate(vehicle, False, "this vehicle has no row of characters"))
         return rows
 
-    def _plate(self, frame: Pixels, rows: list[Box], trace: Trace) -> Candidate | None:
+    def _plate(self, frame: Pixels, vehicle: Box, rows: list[Box], trace: Trace) -> Candidate | None:
         if not rows:
             return None
         with trace.stage("words") as shown:
@@ -91,10 +98,14 @@ class Mser:
                 # From a row of characters to the plate that typically holds it.
                 score, box = judged[row].word, row.grown(1.12, max(1.35, min(2.1, row.width / row.height / 2)))
             else:
+
+                def merit(each: Judged) -> float:
+                    """Equation 4, on the plate that it was meant for."""
+                    return each.word * each.panel * (PLATE_SHARES[0] <= each.box.area / vehicle.area <= PLATE_SHARES[1])
+
                 best = sorted(judged.values(), key=lambda each: -each.word * each.panel)[:SECOND_LOOKS]
-                again = (self._judge(frame, each.box.grown(*PLATE_MARGIN)) for each in best)
-                winner = max(again, key=lambda each: each.word * each.panel)
-                score, box = winner.word * winner.panel, self._judge(frame, winner.box.grown(*PLATE_MARGIN)).box
+                winner = max((self._judge(frame, each.box.grown(*PLATE_MARGIN)) for each in best), key=merit)
+                score, box = merit(winner), self._judge(frame, winner.box.grown(*PLATE_MARGIN)).box
         if score < WORD_FLOOR:
             trace.fates.append(Fate(box, False, f"the best row on this vehicle scored only {score:.2f} as a word"))
             return None

@@ -24,8 +24,8 @@ PLATE_ZOOMS = (1.25, 0.72)
 IDEAL_WIDTH = 62
 OFF_MIDDLE, USUAL_SHARE, SHARE_SPREAD = 0.16, 0.24, 0.5
 PLATE_FLOOR = 0.15
-DIGIT_FLOOR, LEGIBLE_WIDTH = 0.15, 60
-PLATE_HEIGHTS = (30, 38, 48)
+DIGIT_FLOOR, LEGIBLE_WIDTH = 0.1, 60
+PLATE_HEIGHTS = (28, 35, 43, 53)
 """A plate is searched for digits at each of these heights, since their share of it differs between countries."""
 
 
