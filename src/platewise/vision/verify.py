@@ -115,4 +115,6 @@ def _why_unread(reading: Reading) -> str:
 
 def _cut_off(plate: Box, frame: Box) -> bool:
     """Whether characters may lie beyond the frame. A close-up touches its edges and is whole."""
-    return plate.width < 0.7 * frame.width and plate.grown(1.02, 0.9).share_in(frame) < 0.9999
+    # The corners of a piece often stop at its last whole character, short of the edge.
+    reach = plate.sized(plate.width + 0.8 * min(plate.height, plate.width / 3), plate.height * 0.9)
+    return plate.width < 0.7 * frame.width and reach.share_in(frame) < 0.9999

@@ -15,6 +15,8 @@ SURE = 0.45
 """What scores less is covered too, and listed as unsure."""
 SMALL = 0.003
 """As a share of the picture."""
+HOLDER = 3.5
+"""In pixels. The edges of a small plate are the least sure."""
 NEAR_VEHICLE = 200
 """In pixels. A vehicle this wide could show a legible plate."""
 
@@ -22,6 +24,14 @@ NEAR_VEHICLE = 200
 class Find(NamedTuple):
     box: Box
     confidence: float
+
+    @property
+    def cover(self) -> Box:
+        """A sure plate gets room for its frame and holder too. A doubtful one costs the picture less."""
+        if self.confidence < SURE:
+            return self.box.grown(1.15, 1.3)
+        room = 2 * min(0.1 * max(self.box.width, self.box.height), HOLDER)
+        return (box := padded(self.box)).sized(box.width + room, box.height + room)
 
 
 def find(recognizer: Recognizer, frame: Pixels) -> tuple[list[Find], list[Vehicle]]:
@@ -56,5 +66,5 @@ def find_turned(recognizer: Recognizer, frame: Pixels) -> list[Find]:
 def padded(box: Box, doubt: float = 0.0) -> Box:
     """The box with room for the finder's error. `doubt` adds as many of its long side on every edge."""
     long, short = max(box.width, box.height), min(box.width, box.height)
-    margin = 2 + 0.08 * long + 0.12 * short + doubt * long
+    margin = 2 + 0.07 * long + 0.12 * short + doubt * long
     return box.sized(box.width + 2 * margin, box.height + 2 * margin)

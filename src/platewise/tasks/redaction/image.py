@@ -8,7 +8,7 @@ import numpy as np
 
 from platewise.media.images import load, opened
 from platewise.media.stills import save_painted
-from platewise.tasks.redaction.finding import SURE, find, find_turned, padded
+from platewise.tasks.redaction.finding import SURE, find, find_turned
 from platewise.tasks.redaction.report import BARE_VEHICLE, GREY, WEAK_FIND, Cover, Doubt, Redaction
 from platewise.vision.detector import distinct
 from platewise.vision.geometry import bounds
@@ -27,7 +27,7 @@ def redact_image(source: Path, out: Path, recognizer: Recognizer, covers: Sequen
         height, width = frame.shape[:2]
         mask = np.zeros((height, width), np.uint8)
         asked = [bounds(cover.area.outline((width, height))) for cover in covers]
-        for box in [padded(each.box) for each in finds] + asked:
+        for box in [each.cover for each in finds] + asked:
             x1, y1, x2, y2 = (max(0.0, edge) for edge in box)
             mask[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)] = 255
         save_painted(picture, mask, GREY, out)

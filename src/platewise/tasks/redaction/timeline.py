@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from platewise.passes.path import Path
+from platewise.passes.path import SPAN_S, Path
 from platewise.results import Box
 from platewise.tasks.redaction.finding import SURE, Find, padded
 from platewise.tasks.redaction.report import LOST_PLATE, WEAK_FIND, Doubt
@@ -14,6 +14,7 @@ LONGEST_GAP_S = 2.0
 LONGEST_PARKED_GAP_S = 30.0
 RUN_ON_S = 1.0
 """A plate is in view before it can be found, and after: half in the frame, far off, or blurred."""
+EDGE_S = 3.0
 WEAK_RUN_ON_S = 0.15
 DOUBT_A_SECOND = 0.35
 """A cover that is guessed grows by this many plate widths for each second from the nearest find."""
@@ -59,7 +60,7 @@ class Timeline:
         self._trails += fresh
         self._open += fresh
 
-    def covers(self) -> dict[int, list[Box]]:
+    def covers(self, frame: Box) -> dict[int, list[Box]]:
         """The boxes to fill, by frame number."""
         covers: defaultdict[int, list[Box]] = defaultdict(list)
         for trail in self._trails:
@@ -72,6 +73,8 @@ class Timeline:
             run_on = RUN_ON_S if trail.sure else WEAK_RUN_ON_S
             for ordered in (numbers, numbers[::-1]):
                 for number, box in self._run_on(trail, ordered, run_on, ordered is numbers):
+                    covers[number].append(box)
+                for number, box in self._at_the_edge(trail, ordered[-1], frame, ordered is numbers):
                     covers[number].append(box)
         return covers
 
@@ -100,6 +103,23 @@ class Timeline:
         box = Box(*(a + (b - a) * share for a, b in zip(first, last, strict=True)))
         return padded(box, DOUBT_A_SECOND * min(since, until, 1.0) * (1 - first.iou(last)))
 
+    def _at_the_edge(self, trail: Trail, end: int, frame: Box, forwards: bool) -> list[tuple[int, Box]]:
+        """A plate can creep over the frame's edge for seconds, with too little in view to find or to give a speed."""
+        at = self.times[end]
+        # The very last finds are slivers, lower than the plate.
+        height = max(each.box.height for n, each in trail.finds.items() if abs(self.times[n] - at) <= SPAN_S)
+        box = padded(trail.finds[end].box.sized(max(trail.finds[end].box.width, height), height), 0.1)
+        gaps = [abs(ours - its) for ours, its in zip(box, frame, strict=True)]
+        if not trail.sure or (min(gaps) > box.width and box.share_in(frame) == 1):
+            return []
+        side = gaps.index(min(gaps))
+        stretched = box._replace(**{box._fields[side]: frame[side]})
+        span = self._frames(at, at + EDGE_S) if forwards else self._frames(at - EDGE_S, at)
+        return [(number, stretched) for number in span]
+
+    def _frames(self, start: float, end: float) -> range:
+        return range(bisect_left(self.times, start), bisect_right(self.times, end))
+
     def _run_on(self, trail: Trail, numbers: list[int], seconds: float, forwards: bool) -> list[tuple[int, Box]]:
         """Covers past the end of `numbers`.
 
@@ -115,7 +135,7 @@ class Timeline:
         for number, each in rest:
             path.add(self.times[number], each.box)
         low, high = (path.time, last + seconds) if forwards else (last - seconds, path.time)
-        frames = range(bisect_left(self.times, low), bisect_right(self.times, high))
+        frames = self._frames(low, high)
         return [
             (n, padded(path.expected(self.times[n]), DOUBT_A_SECOND * abs(self.times[n] - path.time))) for n in frames
         ]

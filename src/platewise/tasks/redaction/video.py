@@ -36,7 +36,7 @@ def redact_video(
             timeline.add(at, finds)
             _extend(bare, at, vehicles)
             progress(FINDING_SHARE * min(1, at / (video.duration or float("inf"))))
-    found, times = timeline.covers(), timeline.times
+    found, times = timeline.covers(Box(0, 0, *size)), timeline.times
 
     def boxes(number: int) -> list[Box]:
         progress(FINDING_SHARE + (1 - FINDING_SHARE) * number / len(times))
