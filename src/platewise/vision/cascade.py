@@ -90,7 +90,9 @@ class Cascade:
             if mark.box.width < 0.9 * LEGIBLE_WIDTH:
                 floor = effort.floor_if_illegible
             if mark.confidence >= floor:
-                candidates.append(Candidate(self._corners.find(frame, mark.box, mark.confidence), mark.confidence))
+                candidates.append(
+                    Candidate(self._corners.find(frame, mark.box, 0 if thorough else mark.confidence), mark.confidence)
+                )
             else:
                 reason = f"the detector's score {mark.confidence:.2f} is under {floor}"
                 trace.fates.append(Fate(mark.box, False, reason))

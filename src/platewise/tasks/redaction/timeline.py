@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from platewise.passes.path import SPAN_S, Path
+from platewise.passes.path import Path
 from platewise.results import Box
 from platewise.tasks.redaction.finding import SURE, Find, padded
 from platewise.tasks.redaction.report import LOST_PLATE, WEAK_FIND, Doubt
@@ -74,8 +74,10 @@ class Timeline:
             for ordered in (numbers, numbers[::-1]):
                 for number, box in self._run_on(trail, ordered, run_on, ordered is numbers):
                     covers[number].append(box)
-                for number, box in self._at_the_edge(trail, ordered[-1], frame, ordered is numbers):
-                    covers[number].append(box)
+                # From the last sure find: a weak one beyond it may be a lamp that the trail picked up.
+                for end in [number for number in ordered if trail.finds[number].confidence >= SURE][-1:]:
+                    for number, box in self._at_the_edge(trail.finds[end].box, end, frame, ordered is numbers):
+                        covers[number].append(box)
         return covers
 
     @property
@@ -103,14 +105,11 @@ class Timeline:
         box = Box(*(a + (b - a) * share for a, b in zip(first, last, strict=True)))
         return padded(box, DOUBT_A_SECOND * min(since, until, 1.0) * (1 - first.iou(last)))
 
-    def _at_the_edge(self, trail: Trail, end: int, frame: Box, forwards: bool) -> list[tuple[int, Box]]:
+    def _at_the_edge(self, last: Box, end: int, frame: Box, forwards: bool) -> list[tuple[int, Box]]:
         """A plate can creep over the frame's edge for seconds, with too little in view to find or to give a speed."""
-        at = self.times[end]
-        # The very last finds are slivers, lower than the plate.
-        height = max(each.box.height for n, each in trail.finds.items() if abs(self.times[n] - at) <= SPAN_S)
-        box = padded(trail.finds[end].box.sized(max(trail.finds[end].box.width, height), height), 0.1)
+        box, at = padded(last, 0.1), self.times[end]
         gaps = [abs(ours - its) for ours, its in zip(box, frame, strict=True)]
-        if not trail.sure or (min(gaps) > box.width and box.share_in(frame) == 1):
+        if min(gaps) > box.width and box.share_in(frame) == 1:
             return []
         side = gaps.index(min(gaps))
         stretched = box._replace(**{box._fields[side]: frame[side]})
