@@ -12,13 +12,14 @@ measure = functools.cache(accuracy.measure)
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("openalpr", 188), ("far", 185), ("tilted", 188), ("crowded", 155)],
-)
+    [("openalpr", 192), ("far", 190), ("tilted", 190), ("crowded", 162), ("close-up", 193), ("blurred", 118),
+     ("india", 93), ("vietnam-motorbike", 142), ("us-crops", 260), ("us-crops --crop", 265)],
+)  # fmt: skip
 def test_plates_read(name, floor):
     assert measure(name).read >= floor
 
 
-@pytest.mark.parametrize(("name", "floor"), [("caltech-1999", 125)])
+@pytest.mark.parametrize(("name", "floor"), [("caltech-1999", 125), ("caltech-2001", 462), ("romania-dashcam", 61)])
 def test_plates_found(name, floor):
     assert measure(name).loose.found >= floor
 

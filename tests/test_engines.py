@@ -60,11 +60,11 @@ def test_edge_projection_finds_a_panels_sides():
 @real
 def test_mser_on_caltech():
     at = engines.Measured(Mser(SHIPPED), testsets.photos("caltech-1999")).at
-    assert at[0.5].found >= 0 and at[0.5].false_alarms <= 0 and at[0.7].found >= 0
+    assert at[0.5].found >= 122 and at[0.5].false_alarms <= 9 and at[0.7].found >= 116
 
 
 @real
-@pytest.mark.parametrize(("name", "found", "false_alarms"), [("caltech-1999", 0, 0), ("caltech-2001", 0, 0)])
+@pytest.mark.parametrize(("name", "found", "false_alarms"), [("caltech-1999", 121, 6), ("caltech-2001", 420, 26)])
 def test_multicnn_on_caltech(name, found, false_alarms):
     at = engines.Measured(MultiCnn(SHIPPED), testsets.photos(name)).at
     assert at[0.3].found >= found and at[0.3].false_alarms <= false_alarms

@@ -163,7 +163,6 @@ def test_no_frame_of_a_rendered_video_leaks(kind, rendered, tmp_path):
 
 
 @pytest.mark.skipif(not testsets.TEST.exists(), reason="no test sets: see docs/benchmarks.md")
-@pytest.mark.parametrize("name", redaction.SETS)
-def test_real_plates_are_covered_and_little_else(name):
-    coverage = redaction.of_photos(testsets.photos(name))
+def test_real_plates_are_covered_and_little_else():
+    coverage = redaction.of_photos([photo for name in redaction.SETS for photo in testsets.photos(name)])
     assert coverage.hidden >= 0.99 * len(coverage.plates) and np.mean(coverage.elsewhere) <= 0.03

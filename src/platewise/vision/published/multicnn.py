@@ -61,10 +61,8 @@ class MultiCnn:
                 continue
             trace.fates.append(Fate(plate.box, False, reason))
         whole = frame_of(frame)
-        # The focal loss that these networks learn by leaves their scores low, and the reader expects a probability.
-        plates = [
-            Candidate(plate.quad, 0.5 + (plate.confidence - PLATE_FLOOR) / (1 - PLATE_FLOOR) / 2) for plate, _ in kept
-        ]
+        # Learning from the hardest negatives alone leaves these scores far under a probability.
+        plates = [Candidate(plate.quad, 0.7 + 0.3 * plate.confidence) for plate, _ in kept]
         return plates, [Vehicle(car.box.clipped(whole), "car", car.confidence) for _, car in kept]
 
     def scan(self, classifier: Classifier, grey: Pixels, area: Box, size: Size, trace: Trace) -> Floats:
