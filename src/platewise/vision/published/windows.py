@@ -23,7 +23,7 @@ def _sobel(grey: Pixels) -> list[Floats]:
 def _laplacian(size: int, signed: bool) -> Callable[[Pixels], list[Floats]]:
     def apply(grey: Pixels) -> list[Floats]:
         edges = np.asarray(cv2.Laplacian(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F, ksize=size))
-        return [edges if signed else np.abs(edges)]
+        return [np.asarray(edges if signed else np.abs(edges), np.float32)]
 
     return apply
 
