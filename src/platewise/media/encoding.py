@@ -60,6 +60,8 @@ def _add_video(
     stream.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else pixels if pixels in planar else "yuv420p"
     stream.time_base = stream.codec_context.time_base = tick
     stream.thread_type = "AUTO"
+    if output.format.name == "avi":
+        stream.codec_context.max_b_frames = 0  # AVI has no timestamps to put reordered frames back in order.
     if encoder == "libx265" and output.format.name in ("mp4", "mov"):
         stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse the default tag.
     return stream

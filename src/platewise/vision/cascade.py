@@ -44,7 +44,6 @@ class Effort(NamedTuple):
     """In the frame's pixels. A smaller vehicle gets no look."""
     least_scale: float
     """Surveys are repeated finer until one reaches this scale."""
-    least_vehicle_score: float = 0.0
 
 
 USUAL = Effort(floor=0.25, floor_if_illegible=0.6, smallest_vehicle=110, least_scale=0)
@@ -57,46 +56,36 @@ class Cascade:
         self._corners = corners
 
     def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
-        effort, whole = THOROUGH if thorough else USUAL, frame_of(frame)
+        effort = THOROUGH if thorough else USUAL
         surveyed, vehicles, scale = self._survey(frame, effort, trace)
-        # A fine survey that shows a plate clearly can be trusted in what it barely marks, too.
-        if not thorough and scale >= FINE_SURVEY and any(mark.confidence >= SURE_MARK for mark in surveyed):
-            surveyed = [mark for mark in surveyed if mark.confidence >= 0.2]
-            effort = effort._replace(least_vehicle_score=0.45)
-        marks = self._settled(frame, surveyed, trace)
+        marks = self._look_closer(frame, surveyed, vehicles, scale, effort, trace)
+        if not any(mark.confidence >= 0.5 and mark.box.width < frame.shape[1] / 3 for mark in marks):
+            marks = self._step_back(frame, marks, trace)
+        candidates = [
+            # A thorough search trusts no box, and always fits the corners twice.
+            Candidate(self._corners.find(frame, mark.box, 0 if thorough else mark.confidence), mark.confidence)
+            for mark in _worth_reading(marks, vehicles, frame_of(frame), effort, trace)
+        ]
+        return candidates, vehicles
+
+    def _look_closer(
+        self, frame: Pixels, marks: list[Mark], vehicles: list[Vehicle], scale: float, effort: Effort, trace: Trace
+    ) -> list[Mark]:
+        """The survey's marks, checked by closer looks, with those that looks at bare vehicles add."""
         nearest = max(vehicles, key=lambda vehicle: vehicle.box.area * vehicle.confidence, default=None)
+        # A fine survey that shows a plate clearly can be trusted in what it barely marks, too.
+        if effort is USUAL and scale >= FINE_SURVEY and _any_sure(marks):
+            marks = [mark for mark in marks if mark.confidence >= 0.2]
+            vehicles = [vehicle for vehicle in vehicles if vehicle.confidence >= 0.45]
+        marks = self._settled(frame, marks, trace)
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
-            near = max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle
-            if (
-                near
-                and vehicle.confidence >= effort.least_vehicle_score
-                and not any(_carries(vehicle, m) for m in marks)
-            ):
+            if max(vehicle.box.width, vehicle.box.height) >= effort.smallest_vehicle and _is_bare(vehicle, marks):
                 # A large vehicle was seen well enough, unless it is the one that the photo is of.
-                insist = thorough or vehicle is nearest or not any(mark.confidence >= SURE_MARK for mark in marks)
+                insist = effort is THOROUGH or vehicle is nearest or not _any_sure(marks)
                 found = self._look_at_vehicle(frame, vehicle, scale, insist and vehicle.confidence >= 0.5, trace)
                 marks += self._settled(frame, found, trace)
-        if not any(mark.confidence >= 0.5 and mark.box.width < whole.width / 3 for mark in marks):
-            marks = self._step_back(frame, marks, trace)
-        # Even from afar, the box of a plate that fills the frame can lack an end.
-        large = [mark for mark in distinct(marks, 0.3) if mark.box.area > whole.area / 4]
-        filling = [replace(mark, box=whole.grown(0.9, 0.9)) for mark in large[:1] if mark.box.width < 0.9 * whole.width]
-        # On a vehicle with nothing better to read, the text may speak for even the weakest mark.
-        bare = [v.box for v in vehicles if v.confidence >= 0.6 and not any(_carries(v, mark) for mark in marks)]
-        candidates = []
-        for mark in distinct(marks, 0.3) + filling:
-            floor = PLATE_FLOOR if any(mark.box.share_in(box) > 0.7 for box in bare) else effort.floor
-            if mark.box.width < 0.9 * LEGIBLE_WIDTH:
-                floor = effort.floor_if_illegible
-            if mark.confidence >= floor:
-                candidates.append(
-                    Candidate(self._corners.find(frame, mark.box, 0 if thorough else mark.confidence), mark.confidence)
-                )
-            else:
-                reason = f"the detector's score {mark.confidence:.2f} is under {floor}"
-                trace.fates.append(Fate(mark.box, False, reason))
-        return candidates, vehicles
+        return marks
 
     def _survey(self, frame: Pixels, effort: Effort, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
         whole = frame_of(frame)
@@ -161,8 +150,31 @@ class Cascade:
         return large + [mark for mark in marks if not any(mark.box.share_in(box) > 0.5 for box in sure)]
 
 
-def _carries(vehicle: Vehicle, mark: Mark) -> bool:
-    return mark.confidence >= SURE_MARK and mark.box.share_in(vehicle.box) > 0.7
+def _any_sure(marks: list[Mark]) -> bool:
+    return any(mark.confidence >= SURE_MARK for mark in marks)
+
+
+def _is_bare(vehicle: Vehicle, marks: list[Mark]) -> bool:
+    return not _any_sure([mark for mark in marks if mark.box.share_in(vehicle.box) > 0.7])
+
+
+def _worth_reading(marks: list[Mark], vehicles: list[Vehicle], whole: Box, effort: Effort, trace: Trace) -> list[Mark]:
+    # On a vehicle with nothing better to read, the text may speak for even the weakest mark.
+    bare = [vehicle.box for vehicle in vehicles if vehicle.confidence >= 0.6 and _is_bare(vehicle, marks)]
+    marks = distinct(marks, 0.3)
+    # Even from afar, the box of a plate that fills the frame can lack an end.
+    large = [mark for mark in marks if mark.box.area > whole.area / 4]
+    marks += [replace(mark, box=whole.grown(0.9, 0.9)) for mark in large[:1] if mark.box.width < 0.9 * whole.width]
+    kept = []
+    for mark in marks:
+        floor = PLATE_FLOOR if any(mark.box.share_in(box) > 0.7 for box in bare) else effort.floor
+        if mark.box.width < 0.9 * LEGIBLE_WIDTH:
+            floor = effort.floor_if_illegible
+        if mark.confidence >= floor:
+            kept.append(mark)
+        else:
+            trace.fates.append(Fate(mark.box, False, f"the detector's score {mark.confidence:.2f} is under {floor}"))
+    return kept
 
 
 def _tiles(whole: Box, scale: float) -> Iterator[Box]:
