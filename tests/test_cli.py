@@ -90,8 +90,9 @@ def test_drawn_copies_never_collide_and_are_not_read_again(cli, album, photo):
     assert np.abs(load(album / "drawn/car.jpg").astype(int) - load(photo)).max() > 100
 
 
-def test_explain_shows_the_stages_and_says_why(cli, album, tmp_path):
-    cli("read", "car.jpg", "album/empty.png", "--explain", "why")
+def test_explain_shows_the_stages_and_says_why(cli, photo, tmp_path):
+    save(np.full((480, 640, 3), 90, np.uint8), tmp_path / "empty.png")
+    cli("read", "car.jpg", "empty.png", "--explain", "why")
     assert {"survey.jpg", "candidates.jpg", "reading.jpg", "result.jpg"} < {
         name[2:] for name in os.listdir(tmp_path / "why/car.jpg")
     }

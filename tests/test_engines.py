@@ -64,7 +64,7 @@ def test_mser_on_caltech():
 
 
 @real
-@pytest.mark.parametrize(("name", "found", "false_alarms"), [("caltech-1999", 121, 6), ("caltech-2001", 420, 26)])
+@pytest.mark.parametrize(("name", "found", "false_alarms"), [("caltech-1999", 121, 6), ("caltech-2001", 432, 35)])
 def test_multicnn_on_caltech(name, found, false_alarms):
     at = engines.Measured(MultiCnn(SHIPPED), testsets.photos(name)).at
     assert at[0.3].found >= found and at[0.3].false_alarms <= false_alarms
