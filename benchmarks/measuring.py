@@ -25,12 +25,12 @@ class Cost:
     lines: list[str]
 
 
-def run(*arguments: object, program: object = COMMAND) -> Cost:
-    """Run the command, on Linux, and say what it cost and printed."""
+def run(*arguments: object, program: object = COMMAND, status: int = 0) -> Cost:
+    """Run the command, on Linux, and say what it cost and printed. The memory is that of its largest process."""
     launch = [sys.executable, "-S", "-c", LAUNCHER, str(program), *map(str, arguments)]
     *lines, last = subprocess.run(launch, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
-    seconds, cpu_seconds, kibibytes, status = map(float, last.split())
-    if status:
+    seconds, cpu_seconds, kibibytes, ended = map(float, last.split())
+    if os.waitstatus_to_exitcode(int(ended)) != status:
         raise SystemExit(f"failed: {program} {' '.join(map(str, arguments))}")
     return Cost(seconds, cpu_seconds, kibibytes * 1024 / 1e6, lines)
 

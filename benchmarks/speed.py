@@ -1,6 +1,5 @@
 """Time platewise and its peers in one run: speed.py [IMAGE...]. The default is every third OpenALPR photo."""
 
-import json
 import subprocess
 import sys
 import time
@@ -10,13 +9,12 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import cv2
 import numpy as np
 import testsets
-from measuring import milliseconds, run, warn_if_busy
+from measuring import milliseconds, warn_if_busy
 
 import platewise
-from platewise.media.images import load, save
+from platewise.media.images import load
 from platewise.vision.cascade import Cascade
 from platewise.vision.corners import CornerFinder
 from platewise.vision.reader import Reader
@@ -98,27 +96,6 @@ def by_stage(images: list[Path]) -> None:
     print("\nMean ms by stage:", ", ".join(f"{stage} {spent[stage] / len(images):.2f}" for stage in stages))
 
 
-def through_the_command(images: list[Path]) -> None:
-    print("\nThe command, from start to exit: the median of five runs")
-    photo = load(images[0])
-    for name, size in {
-        "thumbnail": (320, 180),
-        "1080p": (1920, 1080),
-        "4K": (3840, 2160),
-        "48 MP": (9216, 5184),
-    }.items():
-        save(cv2.resize(photo, size), file := testsets.WORK / "sized.jpg")
-        cost = sorted((run("read", file, "--format", "jsonl") for _ in range(5)), key=lambda each: each.seconds)[2]
-        elapsed = json.loads(cost.lines[0])["elapsed_ms"]
-        print(f"  {name:10} {cost.seconds:.2f} s, peak {cost.megabytes:.0f} MB, {elapsed:.1f} ms of it reading")
-    for threads in (1, 2):
-        cost = run("read", *images * 15, "--threads", threads, "--format", "jsonl")
-        rate, cores = len(cost.lines) / cost.seconds, cost.cpu_seconds / cost.seconds
-        print(
-            f"  {len(cost.lines)} files, {threads=}: {rate:.0f} a second on {cores:.2f} cores, {cost.megabytes:.0f} MB"
-        )
-
-
 if __name__ == "__main__":
     warn_if_busy()
     chosen = [Path(name) for name in sys.argv[1:]] or [
@@ -126,4 +103,3 @@ if __name__ == "__main__":
     ]
     beside_peers(chosen)
     by_stage(chosen)
-    through_the_command(chosen)

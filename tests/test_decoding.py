@@ -13,7 +13,7 @@ from platewise.vision import ctc
 from platewise.vision.engine import Trace
 from platewise.vision.regions import Region
 from platewise.vision.shapes import ALPHABET
-from platewise.vision.verify import carrier, verify
+from platewise.vision.verify import best_first, carrier, verify
 
 FRAME = Box(0, 0, 640, 480)
 
@@ -44,8 +44,27 @@ def test_a_region_settles_look_alikes_and_leaves_a_clear_vanity_plate():
 
     assert best({"AB1O0XY": 0.99}) == "AB10OXY"
     assert best({"ABI2CDE": 0.7, "AB12CDE": 0.3}) == "AB12CDE"
+    assert best({"ABI2CDE": 0.97, "AB12CDE": 0.02}) == "AB12CDE"
     assert best({"MISSION": 0.98, "MI55ION": 0.01}) == "MISSION"
     assert Region("gb").weigh({"AB12CDE": 0.2}) == pytest.approx({"AB12CDE": 0.2})
+
+
+@pytest.mark.parametrize(
+    ("code", "seen", "meant"),
+    [("kr", "1221234", "12가1234"), ("cn", "苏A1234", "苏A12345"), ("vn", "51611234", "51G11234")],
+)
+def test_a_region_in_asia_favours_its_own_formats(code, seen, meant):
+    assert ctc.ranked(Region(code).weigh({seen: 0.7, meant: 0.2}))[0][0] == meant
+
+
+@given(
+    st.dictionaries(st.text("AO0I1苏", min_size=6, max_size=7), st.floats(0.001, 0.2), max_size=5),
+    st.sampled_from(["us", "cn"]),
+)
+def test_a_region_only_moves_probability(texts, code):
+    weighed = Region(code).weigh(texts)
+    assert sum(weighed.values()) == pytest.approx(sum(texts.values()))
+    assert set(map(ctc.comparable, weighed)) == set(map(ctc.comparable, texts))
 
 
 def test_a_user_can_give_formats_of_their_own(tmp_path):
@@ -60,19 +79,30 @@ def test_a_user_can_give_formats_of_their_own(tmp_path):
 
 
 def test_an_unlikely_text_is_withheld_but_the_plate_is_kept():
-    found = verify(reading(("ABC123", 0.15), ("A8C123", 0.1)), 0.8, FRAME, [], Trace())
+    found = verify(reading(("ABC123", 0.15), ("A8C123", 0.1)), 0.8, FRAME, []).plate
     assert (found.text, found.confidence, found.alternatives) == (None, 0, ())
 
 
 def test_a_plate_at_the_frames_edge_is_never_sure():
-    assert verify(reading(("BC123", 0.99), box=(0, 100, 80, 125)), 0.9, FRAME, [], Trace()).confidence < 0.5
-    assert verify(reading(("BC123", 0.99), box=(0, 100, 640, 300)), 0.9, FRAME, [], Trace()).confidence == 0.99
+    assert verify(reading(("BC123", 0.99), box=(0, 100, 80, 125)), 0.9, FRAME, []).plate.confidence < 0.5
+    assert verify(reading(("BC123", 0.99), box=(0, 100, 640, 300)), 0.9, FRAME, []).plate.confidence == 0.99
 
 
 def test_a_dropped_candidate_leaves_its_reason():
     trace = Trace()
-    assert verify(reading(verdict=(0.01, 0, 0, 0.99)), 0.6, FRAME, [], trace) is None
-    assert not trace.fates[0].kept and "does not look like a plate" in trace.fates[0].reason
+    assert best_first([verify(reading(verdict=(0.01, 0, 0, 0.99, 0)), 0.6, FRAME, [])], trace) == []
+    assert "does not look like a plate" in trace.fates[0].reason
+
+
+def test_a_speck_is_a_plate_only_where_no_nearer_one_shows():
+    speck, near = (verify(each, 0.8, FRAME, []) for each in (reading(box=(9, 9, 29, 15)), reading(("ABC123", 0.9))))
+    assert best_first([speck], Trace()) == [speck.plate] and best_first([speck, near], Trace()) == [near.plate]
+
+
+def test_a_faint_unread_plate_counts_only_where_a_near_car_would_carry_it():
+    car = Vehicle(Box(100, 100, 260, 230), "car", 0.9)
+    middle, lamp = (verify(reading(box=(x, 170, x + 26, 183)), 0.5, FRAME, [car]) for x in (167, 105))
+    assert middle.plate and not lamp.plate
 
 
 def test_a_plate_belongs_to_the_car_and_not_the_bus_behind_it():

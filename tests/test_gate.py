@@ -1,6 +1,7 @@
 """Known plates, settings and the rules of a match."""
 
 import re
+import unicodedata
 from datetime import date, datetime
 from pathlib import Path
 
@@ -116,3 +117,11 @@ def test_the_sample_settings_and_those_in_the_docs_load(tmp_path):
         (tmp_path / "s.toml").write_text(block)
         read_settings(tmp_path / "s.toml")
     assert len(blocks) >= 2
+
+
+def test_korean_and_chinese_plates_are_known_in_their_own_characters_or_refused():
+    table = "plate\n12가 3456\n苏A·\uff1112345\n"
+    for content in (table.encode(), unicodedata.normalize("NFD", table).encode("utf-16")):
+        assert [entry.plate for entry in from_csv(content)] == ["12가3456", "苏A112345"]
+    with pytest.raises(UsageError, match="UTF-8"):
+        from_csv("plate\n12가3456\n".encode("cp949"))

@@ -8,6 +8,7 @@ from platewise import Box
 from platewise.vision.cascade import TILE, TILE_OVERLAP, _tiles
 from platewise.vision.detector import distinct
 from platewise.vision.geometry import bounds, flatten, grow, quad_of
+from platewise.vision.occlusion import ends_at_an_edge
 
 boxes = st.builds(lambda x, y, w, h: Box(x, y, x + w, y + h), *[st.integers(0, 200)] * 2, *[st.integers(1, 150)] * 2)
 
@@ -51,3 +52,12 @@ def test_anything_smaller_than_the_overlap_is_whole_in_some_tile(width, height, 
     thing = Box(x * width, y * height, x * width, y * height).sized(*[0.95 * TILE_OVERLAP / scale] * 2).clipped(frame)
     assert any(thing.share_in(tile) > 0.999 for tile in tiles)
     assert all(max(tile.width, tile.height) * scale <= TILE + 1 for tile in tiles)
+
+
+@pytest.mark.parametrize(("posts", "hidden"), [((), False), ((200,), True), ((70,), True), ((70, 200), False)])
+def test_an_edge_past_only_one_end_means_that_the_plate_is_hidden(posts, hidden):
+    frame = np.full((200, 300, 3), 90, np.uint8)
+    frame[88:112, 100:200] = 240
+    for x in posts:
+        frame[:, x : x + 30] = 20
+    assert ends_at_an_edge(frame, quad_of((100, 88, 200, 112))) == hidden

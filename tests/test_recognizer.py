@@ -3,11 +3,13 @@
 import dataclasses
 import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import cv2
 import numpy as np
@@ -15,10 +17,13 @@ import pytest
 from PIL import Image
 
 import platewise
-from platewise.tasks.rendering.plates import plain_plate
+from platewise.tasks.rendering import eastern
+from platewise.tasks.rendering.plates import plain_plate, plate_among
 from platewise.tasks.rendering.scenes import car, park, street
 from platewise.vision import recognizer as recognizer_module
-from platewise.vision.models import SHIPPED
+from platewise.vision.geometry import quad_of
+from platewise.vision.models import SHIPPED, load_network
+from platewise.vision.reader import Reader
 
 
 def texts(result):
@@ -88,7 +93,7 @@ def test_read_many_is_lazy_ordered_and_goes_past_a_bad_image(photo, threads):
 
 
 def test_threads_share_a_recognizer_and_wait_for_its_cores(scene, monkeypatch):
-    shared, inside, most, load = platewise.Recognizer(threads=2), set(), [], recognizer_module.load
+    shared, inside, most, load = platewise.Recognizer(threads=2), set(), [], recognizer_module.load_lazily
 
     def watched(image):
         inside.add(threading.get_ident())
@@ -99,7 +104,7 @@ def test_threads_share_a_recognizer_and_wait_for_its_cores(scene, monkeypatch):
 
     frames = [scene[0][:, shift:] for shift in range(0, 240, 20)]
     alone = [shared.read(frame).plates for frame in frames]
-    monkeypatch.setattr(recognizer_module, "load", watched)
+    monkeypatch.setattr(recognizer_module, "load_lazily", watched)
     with ThreadPoolExecutor(6) as pool:
         assert [result.plates for result in pool.map(shared.read, frames)] == alone
     assert max(most) == 2
@@ -131,3 +136,32 @@ def test_a_model_folder_is_checked_and_never_silently_replaced(tmp_path, photo):
         platewise.Recognizer(models=folder)
     with pytest.raises(platewise.ModelError, match="not a model folder"):
         platewise.Recognizer(models=tmp_path / "missing")
+
+
+def test_a_flat_picture_costs_no_closer_looks(recognizer):
+    assert len(recognizer.examine(np.full((3000, 3000, 3), 128, np.uint8)).trace.looks) <= 2
+
+
+@pytest.mark.parametrize(("layout", "script"), [(eastern.chinese, "[\u4e00-\u9fff]"), (eastern.korean, "[가-힣]")])
+def test_chinese_and_korean_plates_are_read_in_their_own_characters(recognizer, layout, script):
+    plates = [plate_among(Random(seed), {layout: 1}) for seed in range(20)]
+    read = [plate.text for plate in plates if texts(recognizer.read(plate.image, crop=True)) == [plate.text]]
+    assert len(read) >= 17 and all(re.search(script, text) for text in read)
+
+
+@pytest.mark.parametrize("share", [0.45, 0.55, 0.7])
+@pytest.mark.parametrize("grey", [20, 130, 240])
+def test_a_half_hidden_plate_is_not_sure(recognizer, scene, share, grey):
+    frame, box = scene[0].copy(), scene[1]
+    frame[round(box.y1) - 60 :, round(box.x1 + share * box.width) : round(box.x2) + 30] = grey
+    assert all(plate.confidence < 0.9 for plate in recognizer.read(frame).plates)
+
+
+def test_a_stored_folder_with_a_latin_reader_and_four_verdicts_still_reads(scene):
+    network, box = load_network(SHIPPED, "reader"), scene[1]
+
+    def narrow(picture):
+        frames, verdict = network(picture)
+        return [frames[:, :37], verdict[:4]]
+
+    assert Reader(narrow).read(scene[0], quad_of(box), 0.9).texts[0][0] == "KT58WXB"

@@ -10,6 +10,7 @@ import pytest
 import platewise
 from platewise.tasks.rendering.plates import random_plate
 from platewise.tasks.rendering.scenes import car, park, street
+from platewise.vision import models
 from platewise.vision.geometry import quad_of
 
 NETWORKS = ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits")
@@ -44,10 +45,11 @@ def data(tmp_path_factory):
 @pytest.fixture
 def new_run(data, tmp_path, monkeypatch):
     from platewise.tasks.training import loop
+    from platewise.tasks.training.data import Data
 
     monkeypatch.setattr(loop, "VALIDATION_BATCHES", 1)
     return lambda name, out="run", **plan: loop.Run(
-        name, data, tmp_path / out, loop.Plan(**plan), loop.Machine(threads=2)
+        name, Data(data), Data(data, True), tmp_path / out, loop.Plan(**plan), loop.Machine(threads=2)
     )
 
 
@@ -89,21 +91,64 @@ def test_train_export_and_read_through_the_command(cli, data, photo):
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_the_shipped_models_are_the_shipped_checkpoints(data, name):
-    from platewise.tasks.training import checkpoints, export, loop
+    from platewise.tasks.training import export, loop
     from platewise.tasks.training.data import Data
-    from platewise.vision import models
+    from platewise.vision import networks
 
     recipe, exported = loop.RECIPES[name](Data(data)), models.load_network(models.SHIPPED, name)
     network = recipe.network().eval()
     assert not export.agreement(network, exported, recipe) > 0.5
-    checkpoints.load_checkpoint(network, checkpoints.checkpoint_in(checkpoints.SHIPPED, name))
+    networks.load_checkpoint(network, models.checkpoint_in(models.SHIPPED, name))
     assert export.agreement(network, exported, recipe) > 0.93
 
 
 def test_an_export_that_disagrees_with_torch_writes_nothing(data, tmp_path, monkeypatch):
-    from platewise.tasks.training import checkpoints, export
+    from platewise.tasks.training import export
+    from platewise.tasks.training.data import Data
 
     monkeypatch.setattr(export, "agreement", lambda *_: 0.5)
     with pytest.raises(platewise.ModelError, match="detector agrees with torch on only 50%"):
-        export.export(checkpoints.SHIPPED, data, tmp_path / "models")
+        export.export(models.SHIPPED, Data(data), Data(data, True), tmp_path / "models")
     assert not (tmp_path / "models").exists()
+
+
+def test_a_checkpoint_from_before_the_alphabet_grew_loads_and_reads_alike(tmp_path):
+    import torch
+    from safetensors.torch import load_file, save_file
+
+    from platewise.vision import networks
+
+    whole, widened = networks.Reader().eval(), networks.Reader().eval()
+    networks.load_checkpoint(whole, file := models.checkpoint_in(models.SHIPPED, "reader"))
+    weights = load_file(file)
+    for kind in ("weight", "bias"):
+        weights[f"head.{kind}"] = weights[f"head.{kind}"].unflatten(0, (2, -1))[:, :37].flatten(0, 1)
+        weights[f"verdict_head.{kind}"] = weights[f"verdict_head.{kind}"][:4]
+    save_file(weights, tmp_path / "latin.safetensors")
+    networks.load_checkpoint(widened, tmp_path / "latin.safetensors")
+    picture = torch.randn(1, 3, 48, 128)
+    assert torch.allclose(widened(picture)[0][..., :37], whole(picture)[0][..., :37], atol=1e-4)
+
+
+def test_a_run_from_before_the_alphabet_grew_resumes(new_run, monkeypatch):
+    from platewise.vision import networks
+
+    with monkeypatch.context() as before:
+        before.setattr(networks, "ALPHABET", networks.ALPHABET[:36])
+        new_run("reader", steps=2, start="scratch")._save()
+    assert [progress.step for progress in new_run("reader", steps=2, start="scratch").train()] == [0, 2]
+
+
+def test_a_teacher_changes_what_is_learnt_and_an_average_lies_between(new_run, cli, tmp_path):
+    import torch
+    from safetensors.torch import load_file
+
+    shipped = models.checkpoint_in(models.SHIPPED, "reader")
+    alone, taught = (new_run("reader", steps=1, start="scratch", teacher=file) for file in ("", str(shipped)))
+    assert taught.progress().validation["loss"] > 1.1 * alone.progress().validation["loss"]
+    alone._save()
+    cli("train", "average", "reader", alone.checkpoint, shipped, "--share", 0.25, "--out", "mean.safetensors")
+    one, other, mean = (
+        load_file(file)["head.bias"] for file in (alone.checkpoint, shipped, tmp_path / "mean.safetensors")
+    )
+    assert torch.allclose(mean, 0.25 * one + 0.75 * other, atol=1e-5)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from platewise.tasks.redaction.redact import redact
     from platewise.vision.recognizer import Recognizer, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Alternative",
     "Box",

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import platewise
-from platewise.cli.terminal import printable, say
+from platewise.cli.terminal import prepare_output, printable, say
 from platewise.errors import ImageError, PlatewiseError, UsageError, require_extra
 from platewise.media.addresses import is_file, public_name
 from platewise.media.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, files_in
@@ -99,6 +99,7 @@ def _frames(address: str, start: float) -> Iterator[tuple[int, Pixels]]:
 
 
 def main() -> None:
+    prepare_output()
     try:
         alpr(prog_name="platewise-alpr", standalone_mode=False)
     except (click.ClickException, click.Abort, PlatewiseError) as error:

@@ -1,6 +1,5 @@
 """The entry point, and the one place where errors become exit statuses."""
 
-import io
 import logging
 import sys
 
@@ -8,7 +7,7 @@ import click
 
 import platewise
 from platewise.cli import demo, evaluate, read, redact, serve, train, watch
-from platewise.cli.terminal import say
+from platewise.cli.terminal import prepare_output, say
 
 
 @click.group(
@@ -21,9 +20,7 @@ def app() -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file's name need not be valid text.
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    prepare_output()
     logging.basicConfig(format="platewise: %(message)s")
     try:
         app(prog_name="platewise")

@@ -20,7 +20,7 @@ from platewise.vision.recognizer import Recognizer
 @click.argument("labels", metavar="LABELS.jsonl...", nargs=-1, required=True, type=Path)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--sheet", type=options.FILE, help="Write a contact sheet of the mistakes, as .jpg or .png.")
-@options.recognizer(default_threads=options.CORES)
+@options.recognizer
 @options.crop
 def evaluate(labels: tuple[Path, ...], as_json: bool, sheet: Path | None, recognizer: Recognizer, crop: bool) -> None:
     """Score the recogniser on labelled photos. Several files are scored as one set."""
@@ -29,7 +29,7 @@ def evaluate(labels: tuple[Path, ...], as_json: bool, sheet: Path | None, recogn
         raise UsageError(f"--sheet writes .jpg or .png, not {sheet.name}")
     if sheet and sheet.resolve() in {photo.image.resolve() for photo in photos}:
         raise UsageError(f"--sheet would overwrite {sheet}, one of the labelled photos")
-    total = score(with_progress(read_photos(recognizer, photos, crop), len(photos), "Scoring"))
+    total = score(with_progress(read_photos(recognizer, photos, crop), lambda: len(photos), "Scoring"))
     if as_json:
         print(json.dumps(total.to_dict()))
     else:

@@ -11,6 +11,7 @@ from platewise.cli import options
 from platewise.cli.terminal import ProgressBar, printable, say
 from platewise.tasks.redaction.redact import Job
 from platewise.tasks.redaction.report import Redaction
+from platewise.tasks.spread import on_processes
 from platewise.vision.recognizer import Recognizer
 
 
@@ -22,17 +23,19 @@ from platewise.vision.recognizer import Recognizer
     help="Also hide x1,y1,x2,y2 (pixels or %), always or between two seconds.",
 )  # fmt: skip
 @click.option("--overwrite", is_flag=True, help="Replace earlier output. Inputs are never replaced.")
+@click.option("--resume", is_flag=True, help="Go on with a folder that a killed run left unfinished.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each file.")
-@options.recognizer(default_threads=options.CORES)
+@options.recognizer
 def redact(
-    source: Path, out: Path, covers: tuple[str, ...], overwrite: bool, as_json: bool, recognizer: Recognizer
-) -> None:
+    source: Path, out: Path, covers: tuple[str, ...], overwrite: bool, resume: bool, as_json: bool,
+    recognizer: Recognizer,
+) -> None:  # fmt: skip
     """Write a copy with every plate covered, and list the places to check by eye."""
     # So that `kill` removes the unfinished file, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    job, failed = Job(source, out, covers, overwrite, recognizer), False
+    job, failed = Job(source, out, covers, overwrite, recognizer, resume), False
     with ProgressBar() as bar:
-        for redaction in job.run(lambda share: bar.show("Redacting", share)):
+        for redaction in job.run(lambda share: bar.show("Redacting", share), on_processes):
             if as_json:
                 print(json.dumps(redaction.to_dict()))
             if redaction.error:

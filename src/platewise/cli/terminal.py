@@ -1,9 +1,11 @@
 """Talking to the person at the terminal. Everything but results goes to standard error."""
 
+import io
 import math
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,6 +14,13 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 PATIENCE_S = 1.0
+
+
+def prepare_output() -> None:
+    """Results go out line by line, and to a file or a pipe as UTF-8. A file's name need not be valid text."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
 
 
 def printable(text: str) -> str:
@@ -25,7 +34,12 @@ def say(message: str) -> None:
 
 def print_row(cells: Sequence[str], widths: Sequence[int]) -> None:
     """One line of a table. Rows print as they come, so a cell that is too long pushes the rest along."""
-    print("  ".join(printable(cell).ljust(width) for cell, width in zip(cells, [*widths, 0], strict=True)).rstrip())
+    print("  ".join(_padded(printable(c), width) for c, width in zip(cells, [*widths, 0], strict=True)).rstrip())
+
+
+def _padded(text: str, width: int) -> str:
+    # Chinese and Korean characters take two columns.
+    return text.ljust(width - sum(unicodedata.east_asian_width(character) == "W" for character in text))
 
 
 class ProgressBar(ExitStack):
@@ -36,8 +50,12 @@ class ProgressBar(ExitStack):
         self._due = time.monotonic() + PATIENCE_S if sys.stderr.isatty() else math.inf
         self._bar: Progress | None = None
 
+    @property
+    def due(self) -> bool:
+        return time.monotonic() >= self._due
+
     def show(self, label: str, share: float) -> None:
-        if self._bar is None and time.monotonic() >= self._due:
+        if self._bar is None and self.due:
             # Imported late: it costs a short run a tenth of its time.
             from rich import console, progress
 
@@ -55,8 +73,12 @@ class ProgressBar(ExitStack):
             self._bar.update(self._bar.task_ids[0], description=printable(label), completed=share)
 
 
-def with_progress(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], count: Callable[[], int], label: str, before: int = 0) -> Iterator[Item]:
+    """`count` gives the total, which includes `before`. It is called only if the bar appears."""
+    total = 0
     with ProgressBar() as bar:
-        for done, item in enumerate(items, 1):
+        for done, item in enumerate(items, before + 1):
             yield item
-            bar.show(f"{label} {done} of {total}", done / total)
+            if bar.due:
+                total = max(total or count(), done)
+                bar.show(f"{label} {done} of {total}", done / total)

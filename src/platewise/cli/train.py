@@ -7,9 +7,14 @@ from pathlib import Path
 import click
 
 from platewise.cli import options
-from platewise.cli.terminal import say
-from platewise.errors import require_extra
+from platewise.cli.terminal import print_row, say
+from platewise.errors import PlatewiseError, require_extra
+from platewise.tasks.labels import read_labels
+from platewise.vision.models import SHIPPED
 from platewise.vision.recognizer import Recognizer
+
+NETWORKS = ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits")
+WIDTHS = (24, 6, 6)
 
 data_option = click.option(
     "--data",
@@ -39,28 +44,68 @@ def _figures(figures: dict[str, float]) -> str:
 @click.option("--rate", type=click.FloatRange(0), default=3e-4, help="The peak learning rate.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the samples and the random weights.")
 @click.option("--only", default="", metavar="PREFIX", help="Train only the layers so named, such as verdict or kind.")
+@click.option("--teacher", default="", metavar="FILE", help="A reader's checkpoint to learn from, beside the labels.")
 @click.option("--minutes", type=click.FloatRange(0), help="Save and stop after this long.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train.")
-@options.threads(options.CORES)
+@options.threads
 @click.option("--workers", type=click.IntRange(0), default=0, help="Processes that prepare batches; a GPU needs many.")
 def network(
-    data: Path, out: Path, steps: int, start: str, rate: float, seed: int, only: str, minutes: float | None,
-    device: str, threads: int, workers: int,
+    data: Path, out: Path, steps: int, start: str, rate: float, seed: int, only: str, teacher: str,
+    minutes: float | None, device: str, threads: int, workers: int,
 ) -> None:  # fmt: skip
     """Train this network, or go on with its run in --out."""
     deadline = math.inf if minutes is None else time.monotonic() + minutes * 60
+    from platewise.tasks.training.data import Data
     from platewise.tasks.training.loop import Machine, Plan, Run
 
     name = str(click.get_current_context().info_name)
-    run = Run(name, data, out, Plan(steps, start, rate, seed, only), Machine(device, threads, workers))
+    plan, machine = Plan(steps, start, rate, seed, only, teacher), Machine(device, threads, workers)
+    run = Run(name, Data(data), Data(data, validation=True), out, plan, machine)
     for progress in run.train(deadline):
         print(f"step {progress.step} of {steps}, on validation: {_figures(progress.validation)}")
     then = "Run the same command to go on." if run.step < steps else f"Next: platewise train export {out}"
     say(f"Saved {run.checkpoint}. {then}")
 
 
-for _name in ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits"):
+for _name in NETWORKS:
     train.add_command(network, _name)
+
+
+@train.command()
+@click.argument("name", type=click.Choice(NETWORKS))
+@click.argument("checkpoints", metavar="FIRST SECOND", type=options.FILE, nargs=2)
+@click.option("--share", type=click.FloatRange(0, 1), default=0.5, help="The first one's.")
+@click.option("--out", required=True, type=options.FILE, help="The checkpoint to write.")
+def average(name: str, checkpoints: tuple[Path, Path], share: float, out: Path) -> None:
+    """Average a checkpoint with the one that it started from, which often beats both."""
+    from platewise.tasks.training.checkpoints import average
+    from platewise.tasks.training.loop import RECIPES
+
+    average(RECIPES[name].network(), *checkpoints, share, out)
+
+
+@train.command()
+@click.argument("labels", metavar="LABELS.jsonl...", nargs=-1, required=True, type=Path)
+@out_option
+@click.option("--minutes", type=click.FloatRange(0), default=11.0, help="The most time to spend on training.")
+@options.recognizer
+@options.crop
+def tune(labels: tuple[Path, ...], out: Path, minutes: float, recognizer: Recognizer, crop: bool) -> None:
+    """Fine-tune on a few hundred labelled photos of your own, and write a model folder for --models."""
+    from platewise.tasks.training.tuning import tune
+
+    tuned = tune([photo for file in labels for photo in read_labels(file)], out, recognizer, crop, minutes, say)
+    before, after = tuned.before, tuned.after
+    print_row((f"{before.images} photos held back", "before", "after", "of"), WIDTHS)
+    for name, *counts in (
+        ("plates found", before.loose.found, after.loose.found, after.loose.found + after.loose.missed),
+        ("exact reads", before.read, after.read, after.with_text),
+        ("wrong reads", before.wrong, after.wrong, after.with_text),
+    ):
+        print_row((name, *map(str, counts)), WIDTHS)
+    if tuned.is_worse:
+        raise PlatewiseError("tuning made the reads worse, so nothing was written: check the labels, or add photos")
+    say(f"Tuned the {' and the '.join(tuned.networks)}. Next: platewise read PHOTO --models {out}")
 
 
 @train.command()
@@ -69,15 +114,30 @@ for _name in ("detector", "corners", "reader", "words", "cars", "plates", "publi
 @out_option
 def export(run: Path, data: Path, out: Path) -> None:
     """Turn a run's checkpoints into an int8 model folder for --models."""
+    from platewise.tasks.training.data import Data
     from platewise.tasks.training.export import export
 
-    for model in export(run, data, out):
+    for model in export(run, Data(data), Data(data, validation=True), out):
         print(f"{model.name}: {model.size / 1e6:.1f} MB, agrees with torch on {model.agreement:.1%} of decisions")
 
 
 @train.command()
+@out_option
+@click.option("--models", type=options.FOLDER, metavar="DIR", help="A model folder of your own.")
+@click.option(
+    "--size", type=(click.IntRange(32, 2048),) * 2, default=(416, 224), help="The detector's width and height."
+)
+def phone(out: Path, models: Path | None, size: tuple[int, int]) -> None:
+    """Write float models of fixed size, for a phone's accelerator."""
+    from platewise.tasks.training.phones import export_for_phones
+
+    for file in export_for_phones(models or SHIPPED, size, out):
+        print(file)
+
+
+@train.command()
 @data_option
-@options.recognizer(default_threads=options.CORES)
+@options.recognizer
 def validate(data: Path, recognizer: Recognizer) -> None:
     """Score a model folder on the validation scenes: plates, vehicles and their kinds."""
     from platewise.tasks.training.validation import validate

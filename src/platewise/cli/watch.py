@@ -17,6 +17,7 @@ from platewise.media.addresses import is_file
 from platewise.passes.areas import Watched
 from platewise.results import Pass
 from platewise.tasks import rows
+from platewise.tasks.cluster import Cluster
 from platewise.vision.recognizer import Recognizer
 
 WIDTHS = (11, 10, 5, 19, 7, 11, 10)
@@ -26,34 +27,40 @@ UNIX_TIME = 1e9
 
 
 @click.command()
-@click.argument("sources", metavar="VIDEO|URL|CAMERA...", nargs=-1, required=True)
+@click.argument("sources", metavar="VIDEO|FOLDER|URL|CAMERA...", nargs=-1, required=True)
 @options.form
 @click.option("--early", is_flag=True, help="Also announce each pass as 'sure', the moment its vote settles.")
 @click.option("--zone", "zones", multiple=True, metavar="AREA", help="Watch only here: x1,y1,x2,y2 or a polygon.")
 @click.option("--mask", "masks", multiple=True, metavar="AREA", help="Ignore this area. Areas take pixels or %.")
 @click.option("--save", type=options.FOLDER, metavar="DIR", help="Keep each pass's best frame and plate.")
 @click.option("--draw", type=options.FILE, metavar="OUT.mp4", help="Write an annotated video.")
-@options.recognizer(default_threads=options.CORES)
+@options.recognizer
+@options.ray
 def watch(
     sources: tuple[str, ...], form: str, early: bool, zones: tuple[str, ...], masks: tuple[str, ...],
-    save: Path | None, draw: Path | None, recognizer: Recognizer,
+    save: Path | None, draw: Path | None, recognizer: Recognizer, ray: str | None,
 ) -> None:  # fmt: skip
     """Report each vehicle once, from video files, RTSP or HTTP streams, and webcams (0, 1, ...)."""
     require_extra("video", "watching video", "av")
-    from platewise.tasks.watching import Watch
+    from platewise.tasks.watching import Watch, videos_among
 
+    sources = videos_among(sources)
     if draw and len(sources) > 1:
         raise UsageError("--draw writes one video: give one source")
     if draw and draw.exists() and os.path.exists(sources[0]) and draw.samefile(sources[0]):
         raise UsageError(f"--draw would overwrite {draw}, the video to watch")
-    stop = _stop_on_signal()
+    if ray is not None and not all(map(is_file, sources)):
+        raise UsageError("--ray takes video files: a camera never ends, so watch it on one machine")
+    cluster = None if ray is None else Cluster(ray, 1)
+    stop = Event() if cluster else _stop_on_signal()
     if form == "table":
         print_row(("TEXT", "CONFIDENCE", "EVENT", "FIRST SEEN", "SECONDS", "DIRECTION", "VEHICLE", "SOURCE"), WIDTHS)
     elif form == "csv":
         print(rows.csv_line(rows.PASS_COLUMNS))
     failed = False
     with ProgressBar() as bar:
-        for event in Watch(recognizer, Watched(zones, masks), stop, save, draw, bar.show).all(sources):
+        job = Watch(recognizer, Watched(zones, masks), stop, save, draw, bar.show)
+        for event in job.spread(sources, cluster) if cluster else job.all(sources):
             if isinstance(event, VideoError):
                 say(f"platewise: {event}")
                 failed = True

@@ -27,6 +27,9 @@ ENCODERS = {
     "libx265": {"crf": "18", "preset": "superfast", "a53cc": "0", "x265-params": "log-level=none"},
     "libvpx-vp9": {"crf": "20", "b": "0", "deadline": "realtime", "cpu-used": "6"},
 }
+LARGE_FRAME = 2560 * 1440
+LOW_DELAY = {"rc-lookahead": "0", "bf": "0", "mbtree": "0"}
+"""For H.264 with larger frames: each that the encoder holds back costs tens of megabytes."""
 MILLISECOND = Fraction(1, 1000)
 
 
@@ -53,7 +56,8 @@ def _add_video(
     encoder = "libvpx-vp9" if output.format.name == "webm" else "libx264"
     if like == "hevc" and output.format.name in ("mp4", "mov", "matroska", "mpegts"):
         encoder = "libx265"
-    stream = output.add_stream(encoder, Fraction(rate).limit_denominator(1001), ENCODERS[encoder])
+    options = ENCODERS[encoder] | (LOW_DELAY if encoder == "libx264" and size[0] * size[1] > LARGE_FRAME else {})
+    stream = output.add_stream(encoder, Fraction(rate).limit_denominator(1001), options)
     assert isinstance(stream, av.VideoStream)
     planar = [form.name for form in stream.codec_context.codec.video_formats or () if form.name.startswith("yuv")]
     stream.width, stream.height = size

@@ -29,17 +29,18 @@ def _walk(folder: Path, suffixes: Container[str] | None, seen: set[Path]) -> Ite
         return
     seen.add(real)
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        # Only names are held, as a folder can have a million files.
+        names = sorted(os.listdir(folder))
     except OSError:
         yield folder
         return
-    for entry in entries:
-        if entry.name.startswith("."):
+    for name in names:
+        if name.startswith("."):
             continue
-        if os.path.isdir(entry):
-            yield from _walk(Path(entry), suffixes, seen)
-        elif suffixes is None or os.path.splitext(entry.name)[1].lower() in suffixes:
-            yield Path(entry)
+        if os.path.isdir(path := os.path.join(folder, name)):
+            yield from _walk(Path(path), suffixes, seen)
+        elif suffixes is None or os.path.splitext(name)[1].lower() in suffixes:
+            yield Path(path)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -12,16 +13,19 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import AvifImagePlugin, Image, ImageOps, UnidentifiedImageError
+from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
 
 from platewise.errors import ImageError, needs_extra
 from platewise.media.files import write_whole
+from platewise.media.layered import Layered, Picture
 from platewise.media.pixels import Pixels
 
 ImageInput: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[np.uint8]
 
 MAX_PIXELS = 200_000_000
 TOO_LARGE = f"the image is past the limit of {MAX_PIXELS // 1_000_000} megapixels"
+REDUCED_PIXELS, REDUCTIONS = 700_000, (8, 4)
+"""A JPEG is first decoded at the largest of these reductions that leaves so many pixels."""
 FORMATS = "JPEG, PNG, WebP, AVIF, TIFF, BMP or HEIC"
 
 
@@ -37,24 +41,57 @@ def load(image: ImageInput) -> Pixels:
     if isinstance(image, Image.Image):
         with _named_errors():
             _check_size(*image.size)
-            return _from_pillow(ImageOps.exif_transpose(image))
+            image.load()
+            # Turning copies the picture, even where there is nothing to turn.
+            turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+            return _from_pillow(ImageOps.exif_transpose(image) if turned else image)
     if not isinstance(image, str | os.PathLike | bytes | bytearray | memoryview):
         raise ImageError(f"expected a path, bytes, a PIL image or a uint8 array, not {type(image).__name__}")
-    with opened(image) as picture, _named_errors():
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _from_pillow(picture)
+    with opened(image) as picture:
+        return _upright(picture)
+
+
+def load_lazily(image: ImageInput) -> Picture:
+    """`load`, but a large JPEG is decoded at a reduced size, which takes a fraction of the time and memory."""
+    if not isinstance(image, str | os.PathLike | bytes | bytearray | memoryview):
+        return load(image)
+    with _unread(image) as picture, _named_errors():
+        width, height = picture.size
+        by = next((by for by in REDUCTIONS if width * height >= REDUCED_PIXELS * by * by), None)
+        if not by or not isinstance(picture, JpegImagePlugin.JpegImageFile) or not picture.fp:
+            return _upright(picture)
+        picture.fp.seek(0)
+        content = picture.fp.read()
+        picture.draft(None, (width // by, height // by))
+        stored, reduced = picture.size, _upright(picture)
+    size = (width, height) if reduced.shape[1::-1] == stored else (height, width)
+    return Layered(reduced, size, lambda: load(content))
 
 
 @contextmanager
 def opened(file: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Iterator[Image.Image]:
     """The first picture in a file or its bytes, decoded as it is stored."""
+    with _unread(file) as picture:
+        with _named_errors():
+            picture.load()
+        yield picture
+
+
+@contextmanager
+def _unread(file: str | os.PathLike[str] | bytes | bytearray | memoryview) -> Iterator[Image.Image]:
     with ExitStack() as stack:
         with _named_errors():
             raw = io.FileIO(file) if isinstance(file, str | os.PathLike) else io.BytesIO(file)
             picture = _identified(stack.enter_context(io.BufferedReader(raw)))
             _check_size(*picture.size)
-            picture.load()
         yield picture
+
+
+def _upright(picture: Image.Image) -> Pixels:
+    with _named_errors():
+        picture.load()
+        ImageOps.exif_transpose(picture, in_place=True)
+        return _from_pillow(picture)
 
 
 @contextmanager
@@ -89,6 +126,7 @@ def _formats() -> tuple[str, ...]:
     # Pillow has only a process-wide limit. Its default is under ours; one that the program chose stands.
     if Image.MAX_IMAGE_PIXELS == 1024**3 // 4 // 3:
         Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+        warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # Such an image is refused.
     AvifImagePlugin.DEFAULT_MAX_THREADS = 1
     formats = ("JPEG", "PNG", "AVIF", "BMP", "WEBP", "TIFF", "GIF")
     if not find_spec("pillow_heif"):

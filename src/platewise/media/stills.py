@@ -31,7 +31,10 @@ QUALITY: dict[str, dict[str, Any]] = {
 
 
 def save_painted(picture: Image.Image, mask: Pixels, grey: int, file: Path) -> None:
-    """Save `picture` with grey wherever the single-channel `mask` of the upright picture is set."""
+    """Save `picture` with grey wherever the single-channel `mask` of the upright picture is set.
+
+    `picture` itself may be painted on.
+    """
     suffix = file.suffix.lower()
     if suffix not in IMAGE_SUFFIXES or not (form := Image.registered_extensions().get(suffix)):
         raise UsageError(f"cannot write an image named {file.name}: end it with .jpg, .png or another image suffix")
@@ -46,9 +49,9 @@ def save_painted(picture: Image.Image, mask: Pixels, grey: int, file: Path) -> N
     copy = _paintable(picture, form)
     if copy.mode.startswith("I"):
         copy = Image.fromarray(np.where(np.asarray(stencil), grey * 257, np.asarray(copy)).astype(np.uint16))
-    else:
-        copy.paste(Image.new("L", (1, 1), grey).convert(copy.mode).getpixel((0, 0)), mask=stencil)  # type: ignore[arg-type]
-    copy.info = {}
+    elif painted := stencil.getbbox():
+        colour = Image.new("L", (1, 1), grey).convert(copy.mode).getpixel((0, 0))
+        copy.paste(colour, painted, stencil.crop(painted))  # type: ignore[arg-type]
 
     options = QUALITY.get(form, {}) | {"exif": _kept(tags).tobytes()}
     if dpi := picture.info.get("dpi"):
@@ -59,6 +62,7 @@ def save_painted(picture: Image.Image, mask: Pixels, grey: int, file: Path) -> N
         # With the same tables, blocks that were not painted come out almost as they went in.
         del options["quality"]
         options |= {"qtables": picture.quantization, "subsampling": JpegImagePlugin.get_sampling(picture)}
+    copy.info = {}
     with appearing_whole(file) as partial:
         try:
             copy.save(partial, form, **options)
@@ -69,6 +73,9 @@ def save_painted(picture: Image.Image, mask: Pixels, grey: int, file: Path) -> N
 def _paintable(picture: Image.Image, form: str) -> Image.Image:
     if picture.has_transparency_data:
         return picture.convert("RGB" if form == "JPEG" else "RGBA")
+    # A file of another kind carries tags outside `info`, which its writer would keep.
+    if picture.format == "JPEG":
+        return picture
     return picture.copy() if picture.mode in ("L", "RGB", "CMYK") or picture.mode[0] == "I" else picture.convert("RGB")
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from platewise.errors import UsageError
 from platewise.tasks.labels import plain
+from platewise.vision.shapes import ALPHABET
 
 MINUTES_A_DAY = 24 * 60
 DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 3)
@@ -49,8 +50,12 @@ class Known(BaseModel):
     def _as_read(cls, given: str) -> str:
         if re.fullmatch(r"\s*\d[.,]\d+E\+\d+\s*", given):
             raise ValueError(f"a spreadsheet turned this plate into the number {given}: format the column as text")
-        if not re.fullmatch(r"[A-Z0-9]{3,14}", plain(given)) or re.search(r"[*?]", given):
-            raise ValueError(f"{given!r} can never be read: give 3 to 14 of A-Z and 0-9, with no wildcards")
+        # A Korean code page read as Windows-1252 gives signs, which must not pass for separators.
+        if not re.fullmatch(f"[{ALPHABET}]{{3,14}}", plain(given)) or re.search("[*?\xa1-\xb6\xb8-\xff]", given):
+            raise ValueError(
+                f"{given!r} can never be read: give 3 to 14 of A-Z, 0-9 and the characters of Chinese and Korean "
+                "plates, with no wildcards, and save a file as UTF-8"
+            )
         return plain(given)
 
     @field_validator("cameras", mode="before")

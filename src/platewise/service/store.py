@@ -48,6 +48,7 @@ class Entry:
 class Store:
     def __init__(self, file: Path) -> None:
         self.file, self._lock = file, Lock()
+        self._parsed: dict[str, Known] = {}
         try:
             self._writer = sqlite3.connect(file, check_same_thread=False)
             migrate(self._writer, file)
@@ -158,7 +159,10 @@ class Store:
             return count
 
     def known(self) -> dict[int, Known]:
-        return {key: Known.model_validate_json(entry) for key, entry in self._rows("SELECT id, entry FROM known")}
+        """An entry is parsed once: checking ten thousand again would hold up every edit."""
+        rows, parsed = self._rows("SELECT id, entry FROM known"), self._parsed
+        self._parsed = parsed = {entry: parsed.get(entry) or Known.model_validate_json(entry) for _, entry in rows}
+        return {key: parsed[entry] for key, entry in rows}
 
     def add_known(self, entries: Iterable[Known], replace: bool = False) -> None:
         with self._writing() as database:

@@ -11,7 +11,6 @@ from platewise.media.images import save
 from platewise.results import Failure, Result
 from platewise.tasks.drawing import annotate
 from platewise.tasks.explaining import explain
-from platewise.vision.parallel import in_order
 from platewise.vision.recognizer import Recognizer
 
 
@@ -21,68 +20,66 @@ class Job:
     """The name in the results."""
     image: str | bytes
     name: str
-    """A relative path for what is written about it, unlike that of any other job."""
+    """A relative path for the pictures written about it, unlike that of any other job."""
 
 
-def jobs_for(inputs: Sequence[str], piped: bytes = b"", outputs: Iterable[Path] = ()) -> list[Job]:
+class Jobs:
     """A job for each file, for each image under each folder, and for `piped` in place of "-".
 
-    No input may lie in one of the `outputs` folders, where it could be overwritten. What an earlier
-    run wrote to an output folder inside an input folder is passed over.
+    Folders are walked anew at each iteration, so nothing is held. No input may lie in one of the
+    `outputs` folders, where it could be overwritten. An output folder inside an input folder is passed over.
     """
-    written = [folder.resolve() for folder in outputs]
-    jobs: list[Job] = []
+
+    def __init__(self, inputs: Sequence[str], piped: bytes = b"", outputs: Iterable[Path] = ()) -> None:
+        self._inputs, self._piped = inputs, piped
+        self._written = [folder.resolve() for folder in outputs]
+        for given in inputs:
+            if given != "-" and self._is_written(Path(given)):
+                raise UsageError(f"{given} lies in the output folder and could be overwritten: choose another folder")
+            if next(self._jobs_of(given), None) is None:
+                raise UsageError(f"{given} holds no images")
+
+    def __iter__(self) -> Iterator[Job]:
+        jobs = (job for given in self._inputs for job in self._jobs_of(given))
+        return _named_apart(jobs) if self._written else jobs
+
+    def _is_written(self, path: Path) -> bool:
+        return any(path.resolve().is_relative_to(folder) for folder in self._written)
+
+    def _jobs_of(self, given: str) -> Iterator[Job]:
+        if given == "-":
+            yield Job("-", self._piped, "stdin")
+        elif not os.path.isdir(given):
+            yield Job(given, given, os.path.basename(given))
+        else:
+            depth = len(Path(given).parts)
+            for file in files_in(Path(given), IMAGE_SUFFIXES):
+                if not self._is_written(file):
+                    yield Job(str(file), str(file), os.sep.join(file.parts[depth:]))
+
+
+def _named_apart(jobs: Iterable[Job]) -> Iterator[Job]:
     taken: dict[str, int] = {}
-
-    def is_written(path: Path) -> bool:
-        return any(path.resolve().is_relative_to(folder) for folder in written)
-
-    def add(source: str, image: str | bytes, name: str) -> None:
-        name += "" if name.lower().endswith((".jpg", ".jpeg", ".png")) else ".jpg"
+    for job in jobs:
+        name = job.name + ("" if job.name.lower().endswith((".jpg", ".jpeg", ".png")) else ".jpg")
         # Some file systems do not tell cases apart.
         wanted, (stem, suffix) = name.casefold(), os.path.splitext(name)
         while name.casefold() in taken:
             taken[wanted] += 1
             name = f"{stem}-{taken[wanted]}{suffix}"
         taken[name.casefold()] = 1
-        jobs.append(Job(source, image, name))
-
-    for given in inputs:
-        path = Path(given)
-        if given == "-":
-            add("-", piped, "stdin")
-        elif is_written(path):
-            raise UsageError(f"{given} lies in the output folder and could be overwritten: choose another folder")
-        elif os.path.isdir(given):
-            before = len(jobs)
-            for file in files_in(path, IMAGE_SUFFIXES):
-                if not is_written(file):
-                    add(str(file), str(file), str(file.relative_to(path)))
-            if len(jobs) == before:
-                raise UsageError(f"{given} holds no images")
-        else:
-            add(given, given, path.name)
-    return jobs
+        yield replace(job, name=name)
 
 
-def read_all(
-    recognizer: Recognizer,
-    jobs: Iterable[Job],
-    crop: bool = False,
-    draw_to: Path | None = None,
-    explain_to: Path | None = None,
-) -> Iterator[Result | Failure]:
-    """Results in the jobs' order. An image that fails does not stop the rest."""
-
-    def run(job: Job) -> Result | Failure:
-        try:
-            seen = recognizer.examine(job.image, crop=crop)
-            if draw_to:
-                save(annotate(seen.frame, seen.result), draw_to / job.name)
-            if explain_to:
-                explain(seen, explain_to / job.name)
-        except ImageError as error:
-            return Failure(job.source, str(error))
-        return replace(seen.result, source=job.source)
-
-    return in_order(run, jobs, recognizer.threads)
+def read_job(
+    recognizer: Recognizer, job: Job, crop: bool = False, draw_to: Path | None = None, explain_to: Path | None = None
+) -> Result | Failure:
+    try:
+        seen = recognizer.examine(job.image, crop=crop)
+        if draw_to:
+            save(annotate(seen.frame, seen.result), draw_to / job.name)
+        if explain_to:
+            explain(seen, explain_to / job.name)
+    except ImageError as error:
+        return Failure(job.source, str(error))
+    return replace(seen.result, source=job.source)

@@ -1,10 +1,13 @@
 """Boxes, labels and sheets of pictures."""
 
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 from typing import TypeAlias
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Plate, Result
@@ -12,7 +15,7 @@ from platewise.vision.geometry import Floats, flatten, quad_of
 
 Colour: TypeAlias = tuple[int, int, int]
 GREEN, AMBER, RED, BLUE, WHITE = (90, 220, 60), (30, 180, 255), (80, 80, 255), (255, 180, 70), (255, 255, 255)
-FONT = cv2.FONT_HERSHEY_SIMPLEX
+FONT = Path(__file__).parent / "rendering/fonts/eastern/noto-sans-cjk/NotoSansCJK-Regular.otf"
 TILE = (320, 128)
 
 
@@ -23,11 +26,26 @@ def outline(canvas: Pixels, shape: Box | Floats, colour: Colour, label: str = ""
     stroke = max(1, round(zoom * 2))
     cv2.polylines(canvas, [quad.round().astype(np.int32)], True, colour, stroke, cv2.LINE_AA)
     if label:
-        (width, height), below = cv2.getTextSize(label, FONT, zoom, stroke)
-        x = max(0, min(int(quad[:, 0].min()), canvas.shape[1] - width - 4))
-        y = max(int(quad[:, 1].min()) - stroke, height + below + 2)
-        cv2.rectangle(canvas, (x, y - height - below - 2), (x + width + 4, y), colour, cv2.FILLED)
-        cv2.putText(canvas, label, (x + 2, y - below), FONT, zoom, (0, 0, 0), stroke, cv2.LINE_AA)
+        tag = _lettered(label, round(30 * zoom), (0, 0, 0), colour)
+        x = max(0, min(int(quad[:, 0].min()), canvas.shape[1] - tag.shape[1]))
+        _place(canvas, tag, x, max(int(quad[:, 1].min()) - stroke - tag.shape[0], 0))
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONT, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+def _lettered(text: str, size: int, ink: Colour, paper: Colour) -> Pixels:
+    """A line of text, by Pillow: OpenCV has no Chinese or Korean characters."""
+    tag = Image.new("RGB", (round(_font(size).getlength(text)) + 4, round(size * 1.2)), paper)
+    ImageDraw.Draw(tag).text((2, round(size * 0.95)), text, ink, _font(size), anchor="ls")
+    return np.asarray(tag)
+
+
+def _place(canvas: Pixels, tag: Pixels, x: int, y: int) -> None:
+    room = canvas[y : y + tag.shape[0], x : x + tag.shape[1]]
+    room[:] = tag[: room.shape[0], : room.shape[1]]
 
 
 def caption(plate: Plate) -> str:
@@ -63,6 +81,6 @@ def sheet(tiles: Sequence[tuple[Pixels, Sequence[str]]], columns: int = 4) -> Pi
         y, x = index // columns * height + 4, index % columns * width + 4
         cell = canvas[y : y + height - 4, x : x + TILE[0]]
         cell[: TILE[1]] = picture
-        for row, text in enumerate(lines, 1):
-            cv2.putText(cell, text, (0, TILE[1] + 17 * row), FONT, 0.45, WHITE, 1, cv2.LINE_AA)
+        for row, text in enumerate(lines):
+            _place(cell, _lettered(text, 14, WHITE, (30, 30, 30)), 0, TILE[1] + 3 + 17 * row)
     return canvas

@@ -23,8 +23,8 @@ def explain(seen: Examination, folder: Path) -> None:
     corners, readings = [], []
     for number, fate in enumerate(trace.fates[:MOST_TILES], 1):
         shape = fate.reading.quad if fate.reading else fate.box
-        lines = textwrap.wrap(f"{number}. {'kept' if fate.kept else 'dropped'}: {fate.reason}", 42)
-        corners.append((close_up(frame, fate.box, [(shape, GREEN if fate.kept else RED)]), lines))
+        lines = textwrap.wrap(f"{number}. {'kept' if fate.plate else 'dropped'}: {fate.reason}", 42)
+        corners.append((close_up(frame, fate.box, [(shape, GREEN if fate.plate else RED)]), lines))
         if fate.reading:
             readings.append((flatten(frame, grow(fate.reading.quad, READER_MARGIN), TILE), lines))
     pictures = {
@@ -68,7 +68,7 @@ def _reasons(seen: Examination) -> str:
     lines += [f"{name.capitalize()}: {len(shown)}" for name, shown in trace.stages.items()]
     for number, fate in enumerate(trace.fates, 1):
         place = ", ".join(f"{edge:.0f}" for edge in fate.box)
-        lines.append(f"{number}. [{place}] {'kept' if fate.kept else 'dropped'}: {fate.reason}")
+        lines.append(f"{number}. [{place}] {'kept' if fate.plate else 'dropped'}: {fate.reason}")
     if trace.stages and not trace.fates:
         lines.append("No candidate: this engine finds a plate only on a vehicle, and it found none.")
     elif not trace.fates:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,8 @@ class Photo:
 
 def plain(text: str) -> str:
     """A plate's text as platewise writes it: upper case, with no separators."""
-    return "".join(filter(str.isalnum, text.upper()))
+    # East Asian keyboards type wide Latin letters, and macOS splits Korean syllables into their parts.
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).upper()))
 
 
 def read_labels(file: Path) -> list[Photo]:
@@ -67,7 +69,10 @@ def _text(value: Any) -> str | None:
 
 
 def _box(value: Any) -> Box:
-    box = Box(*map(float, value)) if isinstance(value, list) and len(value) == 4 else None
+    try:
+        box = Box(*map(float, value)) if isinstance(value, list) else None
+    except (TypeError, ValueError):
+        box = None
     if box is None or not 0 < box.area < math.inf:
         raise ValueError(f"the box {value!r} must be [x1, y1, x2, y2], with x1 < x2 and y1 < y2")
     return box

@@ -1,7 +1,8 @@
-"""Results as rows of CSV."""
+"""Results as lines of CSV and JSON."""
 
 import csv
 import io
+import json
 from collections.abc import Iterable
 
 from platewise.results import Failure, Pass, Result
@@ -10,14 +11,23 @@ COLUMNS = ("source", "text", "confidence", "x1", "y1", "x2", "y2", "vehicle", "e
 PASS_COLUMNS = ("id", "event", "source", "text", "confidence", "first_seen", "last_seen", "direction", "vehicle")
 
 
+def harmless(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula gets an apostrophe."""
+    formula = isinstance(cell, str) and len(cell) > 1 and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if formula else cell
+
+
 def csv_line(cells: Iterable[object]) -> str:
-    """One record without its line end. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    """One record without its line end."""
     line = io.StringIO()
-    formula = ("=", "+", "-", "@", "\t", "\r")
-    csv.writer(line).writerow(
-        f"'{c}" if isinstance(c, str) and len(c) > 1 and c.startswith(formula) else c for c in cells
-    )
+    csv.writer(line).writerow(map(harmless, cells))
     return line.getvalue().removesuffix("\r\n")
+
+
+def lines_of(result: Result | Failure, form: str) -> str:
+    """A result as jsonl or csv, with line ends."""
+    lines = [json.dumps(result.to_dict())] if form == "jsonl" else map(csv_line, rows_of(result))
+    return "".join(line + "\n" for line in lines)
 
 
 def rows_of(result: Result | Failure) -> list[list[object]]:

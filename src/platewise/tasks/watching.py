@@ -1,26 +1,40 @@
 """Several sources at once, with saved pictures and an annotated video on the side."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from queue import Queue
 from threading import Event, Thread
 
-from platewise.errors import VideoError
+from platewise.errors import UsageError, VideoError
 from platewise.media.addresses import is_file
 from platewise.media.encoding import film
 from platewise.media.feed import Feed
-from platewise.media.files import write_whole
+from platewise.media.files import VIDEO_SUFFIXES, files_in, write_whole
 from platewise.media.pixels import Pixels
 from platewise.media.video import Frame
 from platewise.passes.areas import Watched
 from platewise.passes.watcher import Watcher, follow
 from platewise.results import Pass
 from platewise.tasks.drawing import AMBER, BLUE, GREEN, RED, outline
+from platewise.tasks.spread import Spread
 from platewise.vision.recognizer import Recognizer
 
 EVENT_QUEUE = 64
+
+
+def videos_among(sources: Sequence[str]) -> tuple[str, ...]:
+    """The sources, with each folder replaced by the videos under it."""
+    found = []
+    for source in sources:
+        videos = list(map(str, files_in(Path(source), VIDEO_SUFFIXES))) if os.path.isdir(source) else [source]
+        if not videos:
+            raise UsageError(f"{source} holds no videos")
+        found += videos
+    return tuple(found)
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,14 @@ class Watch:
                     raise event
                 yield event
 
+    def spread(self, files: Sequence[str], spread: Spread) -> Iterator[Pass | VideoError]:
+        """As `all`, with each file whole on one worker."""
+        work = partial(_whole, watched=self.watched, save_to=self.save_to, draw_to=self.draw_to)
+        for done, events in enumerate(spread(self.recognizer, work, files), 1):
+            yield from events
+            if self.progress:
+                self.progress(f"Watched {done} of {len(files)}", done / len(files))
+
     def _one(self, source: str) -> Iterator[Pass]:
         feed, fault = Feed(source), None
         watcher = Watcher(feed.name, self.recognizer, self.watched)
@@ -90,3 +112,11 @@ class Watch:
                 label = f"{track.vote.text} {track.vote.confidence:.2f}" if track.announced else ""
                 outline(canvas, track.path.expected(frame.time), GREEN if track.announced else AMBER, label)
         return canvas
+
+
+def _whole(
+    recognizer: Recognizer, file: str, watched: Watched, save_to: Path | None, draw_to: Path | None
+) -> list[Pass | VideoError]:
+    events = Watch(recognizer, watched, Event(), save_to, draw_to).all([file])
+    # The worker has saved the pictures, if they were wanted.
+    return [replace(event, frame_jpeg=b"", crop_jpeg=b"") if isinstance(event, Pass) else event for event in events]

@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
-from platewise.media.pixels import Pixels
+from platewise.media.layered import Picture
 from platewise.results import Box, Vehicle
 from platewise.vision.corners import CornerFinder
 from platewise.vision.detector import PLATE_FLOOR, Detector, Mark, cut_by, distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import frame_of
-from platewise.vision.models import load_network
+from platewise.vision.models import Network
 from platewise.vision.reader import LEGIBLE_WIDTH
+from platewise.vision.verify import in_place
 
 # Areas and widths are in the network's pixels unless they say otherwise.
 SURVEY_AREA = 416 * 224
@@ -51,11 +51,11 @@ THOROUGH = Effort(floor=0.18, floor_if_illegible=0.25, smallest_vehicle=50, leas
 
 
 class Cascade:
-    def __init__(self, models: Path, corners: CornerFinder) -> None:
-        self._detector = Detector(load_network(models, "detector"))
+    def __init__(self, detector: Network, corners: CornerFinder) -> None:
+        self._detector = Detector(detector)
         self._corners = corners
 
-    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         effort = THOROUGH if thorough else USUAL
         surveyed, vehicles, scale = self._survey(frame, effort, trace)
         marks = self._look_closer(frame, surveyed, vehicles, scale, effort, trace)
@@ -69,7 +69,7 @@ class Cascade:
         return candidates, vehicles
 
     def _look_closer(
-        self, frame: Pixels, marks: list[Mark], vehicles: list[Vehicle], scale: float, effort: Effort, trace: Trace
+        self, frame: Picture, marks: list[Mark], vehicles: list[Vehicle], scale: float, effort: Effort, trace: Trace
     ) -> list[Mark]:
         """The survey's marks, checked by closer looks, with those that looks at bare vehicles add."""
         nearest = max(vehicles, key=lambda vehicle: vehicle.box.area * vehicle.confidence, default=None)
@@ -87,7 +87,7 @@ class Cascade:
                 marks += self._settled(frame, found, trace)
         return marks
 
-    def _survey(self, frame: Pixels, effort: Effort, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
+    def _survey(self, frame: Picture, effort: Effort, trace: Trace) -> tuple[list[Mark], list[Vehicle], float]:
         whole = frame_of(frame)
         scale = min(math.sqrt(SURVEY_AREA / whole.area), LARGEST_SURVEY_ZOOM)
         marks: list[Mark] = []
@@ -108,7 +108,7 @@ class Cascade:
             scale *= 2
 
     def _look_at_vehicle(
-        self, frame: Pixels, vehicle: Vehicle, surveyed_at: float, insist: bool, trace: Trace
+        self, frame: Picture, vehicle: Vehicle, surveyed_at: float, insist: bool, trace: Trace
     ) -> list[Mark]:
         window = vehicle.box.grown(1.16, 1.16).clipped(frame_of(frame))
         scale = min(math.sqrt(VEHICLE_LOOK_AREA / window.area), LARGEST_LOOK_ZOOM)
@@ -119,7 +119,7 @@ class Cascade:
         trace.looks.append(view := self._detector.view(frame, window, scale))
         return view.marks
 
-    def _settled(self, frame: Pixels, marks: list[Mark], trace: Trace) -> list[Mark]:
+    def _settled(self, frame: Picture, marks: list[Mark], trace: Trace) -> list[Mark]:
         """Replace each mark that is too small, too large or cut off by what a look centred on it shows."""
         settled = []
         for mark in marks:
@@ -136,11 +136,11 @@ class Cascade:
                 # This look is coarser than the view that made the mark, so it cannot speak against it.
                 again.append(mark)
             if not again:
-                trace.fates.append(Fate(mark.box, False, "a closer look found no plate there"))
+                trace.fates.append(Fate(mark.box, "a closer look found no plate there"))
             settled += again
         return settled
 
-    def _step_back(self, frame: Pixels, marks: list[Mark], trace: Trace) -> list[Mark]:
+    def _step_back(self, frame: Picture, marks: list[Mark], trace: Trace) -> list[Mark]:
         """See the whole frame small, with room around it, in case it is all one plate and `marks` are pieces."""
         whole = frame_of(frame)
         scale = min(96 / whole.width, 64 / whole.height)
@@ -168,12 +168,12 @@ def _worth_reading(marks: list[Mark], vehicles: list[Vehicle], whole: Box, effor
     kept = []
     for mark in marks:
         floor = PLATE_FLOOR if any(mark.box.share_in(box) > 0.7 for box in bare) else effort.floor
-        if mark.box.width < 0.9 * LEGIBLE_WIDTH:
+        if mark.box.width < 0.9 * LEGIBLE_WIDTH and not any(in_place(mark.box, v, whole) for v in vehicles):
             floor = effort.floor_if_illegible
         if mark.confidence >= floor:
             kept.append(mark)
         else:
-            trace.fates.append(Fate(mark.box, False, f"the detector's score {mark.confidence:.2f} is under {floor}"))
+            trace.fates.append(Fate(mark.box, f"the detector's score {mark.confidence:.2f} is under {floor}"))
     return kept
 
 

@@ -1,6 +1,8 @@
 """A bounded number of cores, handed out in the order that they were asked for."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event, Lock
 
 
@@ -34,3 +36,12 @@ class Cores:
                 self._waiting.popleft().set()
             else:
                 self._free += 1
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """For a holder that is about to wait: let another have the core until the block ends."""
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()

@@ -2,7 +2,7 @@
 
 import cv2
 
-from platewise.media.pixels import Pixels
+from platewise.media.layered import Picture
 from platewise.results import Box
 from platewise.vision.geometry import Floats, bounds, flatten, quad_of
 from platewise.vision.models import Network
@@ -17,7 +17,7 @@ class CornerFinder:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def find(self, frame: Pixels, box: Box, detection: float = 0.0) -> Floats:
+    def find(self, frame: Picture, box: Box, detection: float = 0.0) -> Floats:
         """The plate's quad.
 
         A box often holds only part of a long plate, and its text would then be read short, and surely.
@@ -35,7 +35,7 @@ class CornerFinder:
             quad = wider
         return quad
 
-    def _fit(self, frame: Pixels, box: Box) -> Floats:
+    def _fit(self, frame: Picture, box: Box) -> Floats:
         window = box.grown(*CORNERS_MARGIN)
         (corners,) = self._network(flatten(frame, quad_of(window), CORNERS_SIZE))
         quad: Floats = (corners * (window.width / 2, window.height / 2) + window.centre).astype("float32")

@@ -23,6 +23,10 @@ def softmax(logits: Floats) -> Floats:
     return np.asarray(raised / raised.sum(-1, keepdims=True))
 
 
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))))
+
+
 def decode(frames: Floats) -> Texts:
     """Prefix beam search over frames x symbols of probabilities. Each text sums the paths that spell it."""
     likely: defaultdict[int, list[tuple[str, float]]] = defaultdict(list)

@@ -8,9 +8,10 @@ from typing import Protocol, TypeVar
 import cv2
 import numpy as np
 
+from platewise.media.layered import Picture, at_least
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
-from platewise.vision.geometry import Floats, frame_of, resize
+from platewise.vision.geometry import ENOUGH_DETAIL, Floats, frame_of, resize
 from platewise.vision.models import Network
 from platewise.vision.shapes import KINDS, STRIDE, VEHICLE_REACH
 
@@ -76,19 +77,21 @@ class Detector:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def view(self, frame: Pixels, window: Box, scale: float) -> View:
+    def view(self, frame: Picture, window: Box, scale: float) -> View:
         """Look at `window`, enlarged about `scale` times. What lies outside the frame is padded with grey."""
         whole = frame_of(frame)
-        x1, y1, x2, y2 = window.clipped(whole)
-        shown = Box(math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2))
-        if not shown.area:
+        if not (shown := window.clipped(whole)).area:
             return View(window, [], [])
+        pixels, wide, high = at_least(frame, ENOUGH_DETAIL * scale)
+        x1, y1 = math.floor(shown.x1 * wide), math.floor(shown.y1 * high)
+        x2, y2 = min(math.ceil(shown.x2 * wide), pixels.shape[1]), min(math.ceil(shown.y2 * high), pixels.shape[0])
+        shown = Box(x1 / wide, y1 / high, x2 / wide, y2 / high)
         width, height = (max(1, round(side * scale / BLOCK)) * BLOCK for side in (window.width, window.height))
         inner = (
             min(max(1, round(shown.width / window.width * width)), width),
             min(max(1, round(shown.height / window.height * height)), height),
         )
-        picture = resize(frame[int(shown.y1) : int(shown.y2), int(shown.x1) : int(shown.x2)], inner)
+        picture = resize(pixels[y1:y2, x1:x2], inner)
         left, top = (width - inner[0]) // 2, (height - inner[1]) // 2
         if inner != (width, height):
             border = (top, height - inner[1] - top, left, width - inner[0] - left)
@@ -105,7 +108,8 @@ class Detector:
         marks, vehicles = [], []
         for row, column, score in _peaks(maps[0], PLATE_FLOOR):
             box = placed(row, column, maps[2:6], 1).clipped(whole)
-            if box.area:
+            # On one flat colour every cell scores alike, and so each is a peak.
+            if box.area and not _is_flat(picture, row, column):
                 marks.append(Mark(box, score, across, cut_by(shown, box, whole)))
         for row, column, score in _peaks(maps[1], VEHICLE_FLOOR):
             box = placed(row, column, maps[6:10], VEHICLE_REACH).clipped(whole)
@@ -120,3 +124,8 @@ def _peaks(logits: Floats, floor: float) -> Iterator[tuple[int, int, float]]:
     rows, columns = np.nonzero((logits == highest) & (logits >= math.log(floor / (1 - floor))))
     for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
         yield row, column, 1 / (1 + math.exp(-logits[row, column]))
+
+
+def _is_flat(picture: Pixels, row: int, column: int) -> bool:
+    around = picture[max(0, row - 4) * STRIDE : (row + 5) * STRIDE, max(0, column - 4) * STRIDE : (column + 5) * STRIDE]
+    return bool(cv2.meanStdDev(around)[1].max() < 0.5)

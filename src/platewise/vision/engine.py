@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from platewise.media.pixels import Pixels
-from platewise.results import Box, Vehicle
+from platewise.media.layered import Picture
+from platewise.results import Box, Plate, Vehicle
 from platewise.vision.detector import View
 from platewise.vision.geometry import Floats, bounds
 from platewise.vision.reader import Reading
@@ -31,9 +31,10 @@ class Fate:
     """What became of one candidate, and why."""
 
     box: Box
-    kept: bool
     reason: str
     reading: Reading | None = None
+    plate: Plate | None = None
+    """None if it was dropped."""
 
 
 @dataclass(slots=True)
@@ -56,7 +57,7 @@ class Trace:
 
 
 class Engine(Protocol):
-    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         """Find where plates may be, and the vehicles. Reading is shared by all engines.
 
         `thorough` asks for every plate, legible or not, whatever it costs in time and false candidates.

@@ -11,12 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from platewise.media.layered import Picture, at_least
 from platewise.media.pixels import Pixels
 from platewise.results import Box
 
 Floats: TypeAlias = NDArray[np.floating]
 Size: TypeAlias = tuple[int, int]  # width, height
 
+ENOUGH_DETAIL = 0.6
+"""A warp takes a reduced picture if that has so many pixels for each one that it makes."""
 SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
 
 
@@ -25,7 +28,7 @@ def quad_of(box: Sequence[float]) -> Floats:
     return np.array([[x1, y1], [x2, y1], [x2, y2], [x1, y2]], np.float32)
 
 
-def frame_of(image: Pixels) -> Box:
+def frame_of(image: Picture) -> Box:
     return Box(0.0, 0.0, float(image.shape[1]), float(image.shape[0]))
 
 
@@ -76,9 +79,11 @@ def resize(image: Pixels, size: Size) -> Pixels:
     return np.asarray(cv2.resize(image, size))
 
 
-def flatten(image: Pixels, quad: Floats, size: Size) -> Pixels:
+def flatten(picture: Picture, quad: Floats, size: Size) -> Pixels:
     """Warp what lies in `quad` to an upright picture of `size`. Borders replicate."""
     across, down = sides(quad)
+    image, wide, high = at_least(picture, ENOUGH_DETAIL * size[0] / max(across, 1))
+    quad, across, down = quad * (wide, high), across * wide, down * high
     oversample = min(4, int(max(across / size[0], down / size[1]) + 0.25)) or 1
     width, height = size[0] * oversample, size[1] * oversample
     # OpenCV's warp takes sources under 32,767 px a side, so it gets only the part that it needs.

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import cv2
 import onnxruntime
@@ -18,8 +20,12 @@ MANIFEST = "models.json"
 FORMAT = 1
 
 
-class Network:
-    """One network. Each call runs on the calling thread alone, and threads may share it."""
+Network: TypeAlias = Callable[[Pixels], list[Floats]]
+"""From one BGR picture to the network's outputs. Threads may share it."""
+
+
+class OnnxNetwork:
+    """Each call runs on the calling thread alone."""
 
     def __init__(self, model: bytes) -> None:
         options = onnxruntime.SessionOptions()
@@ -28,6 +34,7 @@ class Network:
         options.enable_mem_pattern = False
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # The detectors of some stored folders do.
         self._takes_bgra = self._session.get_inputs()[0].shape[3] == 4
 
     def __call__(self, picture: Pixels) -> list[Floats]:
@@ -36,7 +43,22 @@ class Network:
 
 
 def load_network(folder: Path, name: str) -> Network:
-    """Load `name` from a folder that `platewise train export` wrote, after checking its hash."""
+    return OnnxNetwork(stored(folder, name))
+
+
+def checkpoint_in(folder: Path, name: str) -> Path:
+    return folder / f"{name}.safetensors"
+
+
+def checkpoint_behind(folder: Path, name: str) -> Path:
+    """The weights that a folder's model was made from. Without them, the model must be the package's."""
+    if not (checkpoint := checkpoint_in(folder, name)).exists() and stored(folder, name) != stored(SHIPPED, name):
+        raise ModelError(f"{folder} has no {checkpoint.name}: export the folder again, or copy that file from its run")
+    return checkpoint if checkpoint.exists() else checkpoint_in(SHIPPED, name)
+
+
+def stored(folder: Path, name: str) -> bytes:
+    """The model `name` of a folder that `platewise train` wrote, after checking its hash."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] != FORMAT:
@@ -48,4 +70,4 @@ def load_network(folder: Path, name: str) -> Network:
         raise ModelError(f"{folder / MANIFEST} is damaged, or lists no {name}: export the folder again") from error
     if hashlib.sha256(model).hexdigest() != expected:
         raise ModelError(f"{folder / name}.onnx does not match its hash in {MANIFEST}: copy or export it again")
-    return Network(model)
+    return model

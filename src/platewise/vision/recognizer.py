@@ -4,33 +4,44 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 
-from platewise.errors import ImageError, UsageError
-from platewise.media.images import ImageInput, load, name_of
+from platewise.errors import ImageError, UsageError, require_extra
+from platewise.media.images import ImageInput, load_lazily, name_of
+from platewise.media.layered import Layered, Picture, in_full
 from platewise.media.pixels import Pixels
 from platewise.results import Failure, Plate, Result, Vehicle
 from platewise.vision.cascade import Cascade
 from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
+from platewise.vision.crops import read_whole
 from platewise.vision.engine import Candidate, Engine, Trace
-from platewise.vision.geometry import frame_of, quad_of
-from platewise.vision.models import SHIPPED, load_network
+from platewise.vision.geometry import frame_of
+from platewise.vision.models import SHIPPED, Network, load_network
 from platewise.vision.parallel import in_order
 from platewise.vision.published.mser import Mser
 from platewise.vision.published.multicnn import MultiCnn
 from platewise.vision.reader import SURE, Reader, Reading
 from platewise.vision.regions import Region
-from platewise.vision.verify import SURE_VEHICLE, best_first, verify
+from platewise.vision.verify import SURE_VEHICLE, best_first, cut_to_a_plate, is_a_word, verify
 
-ENGINES: dict[str, Callable[[Path, CornerFinder], Engine]] = {
-    "cascade": Cascade,
-    "mser": lambda models, _: Mser(models),
-    "multicnn": lambda models, _: MultiCnn(models),
-}
+ENGINES = ("cascade", "mser", "multicnn")
+DEVICES = ("cpu", "cuda")
+WAITING_FOR_THE_GPU = 8
+"""Images in hand for each thread, which is what fills the batches."""
+
+
+class Setup(NamedTuple):
+    """What another process needs to make a recogniser that reads alike."""
+
+    engine: str
+    region: str | None
+    models: str | None
+    device: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +49,12 @@ class Examination:
     """A result with the pixels and the steps behind it, for drawing and explaining."""
 
     result: Result
-    frame: Pixels
+    picture: Picture
     trace: Trace
+
+    @property
+    def frame(self) -> Pixels:
+        return in_full(self.picture)
 
 
 class Recognizer:
@@ -48,7 +63,7 @@ class Recognizer:
     `threads` is the most cores that it uses: each image takes one, and further calls wait their turn.
     To keep that bound it turns off OpenCV's own thread pool, which is one setting for the whole process.
     `region` is a code such as "gb", or a TOML file of formats. `models` is a folder that
-    `platewise train export` wrote.
+    `platewise train` wrote. `device` is "cpu" or "cuda".
     """
 
     def __init__(
@@ -57,19 +72,34 @@ class Recognizer:
         threads: int = 1,
         region: str | os.PathLike[str] | None = None,
         models: str | os.PathLike[str] | None = None,
+        device: str = "cpu",
     ) -> None:
         if engine not in ENGINES:
             raise UsageError(f"unknown engine {engine!r}: use {', '.join(ENGINES)}")
         if not isinstance(threads, int) or threads < 1:
             raise UsageError(f"threads must be a whole number from 1, not {threads!r}")
+        if device not in DEVICES or (device == "cuda" and engine != "cascade"):
+            raise UsageError(f"the {engine} engine cannot run on {device!r}: use cpu, or cuda with the cascade")
         folder = SHIPPED if models is None else Path(models)
-        self.threads = threads
-        self._reader = Reader(load_network(folder, "reader"), None if region is None else Region(region))
-        self._corners = CornerFinder(load_network(folder, "corners"))
-        self._engine = ENGINES[engine](folder, self._corners)
+        self.setup = Setup(engine, os.fspath(region) if region else None, os.fspath(models) if models else None, device)
+        self.threads, self.at_once = threads, threads * (1 if device == "cpu" else WAITING_FOR_THE_GPU)
         self._cores = Cores(threads)
+        load = partial(load_network, folder) if device == "cpu" else self._on_the_gpu(folder)
+        self._reader = Reader(load("reader"), None if region is None else Region(region))
+        self._corners = CornerFinder(load("corners"))
+        self._engine: Engine = (
+            Cascade(load("detector"), self._corners)
+            if engine == "cascade"
+            else (Mser if engine == "mser" else MultiCnn)(folder)
+        )
         if cv2.getNumThreads() > 1:
             cv2.setNumThreads(1)
+
+    def _on_the_gpu(self, folder: Path) -> Callable[[str], Network]:
+        require_extra("cuda", "running on a GPU", "torch", "safetensors")
+        from platewise.vision import gpu
+
+        return partial(gpu.Batched, folder, device=gpu.cuda(), cores=self._cores)
 
     def read(self, image: ImageInput, *, crop: bool = False) -> Result:
         """Read a path, encoded bytes, a PIL image or a uint8 array (BGR as in OpenCV; grey and BGRA too).
@@ -94,15 +124,15 @@ class Recognizer:
             except ImageError as error:
                 return Failure(name_of(image), str(error))
 
-        return in_order(attempt, images, self.threads)
+        return in_order(attempt, images, self.at_once)
 
     def examine(self, image: ImageInput, *, crop: bool = False) -> Examination:
         """`read`, keeping what it saw on the way. For platewise's own tasks: its form may change."""
         with self._cores:
-            frame, trace = load(image), Trace()
+            frame, trace = load_lazily(image), Trace()
             began = time.perf_counter()
             plates, vehicles = self._read_crop(frame, trace) if crop else self._read_scene(frame, trace)
-            elapsed_ms = (time.perf_counter() - began) * 1000
+            elapsed_ms = (time.perf_counter() - began - (frame.seconds if isinstance(frame, Layered) else 0)) * 1000
         result = Result(name_of(image), frame.shape[1], frame.shape[0], elapsed_ms, tuple(plates), tuple(vehicles))
         return Examination(result, frame, trace)
 
@@ -119,30 +149,31 @@ class Recognizer:
     def readings(self, frame: Pixels, candidates: list[Candidate]) -> list[Reading]:
         """What the reader makes of each candidate, before any is judged. For platewise's own tasks."""
         with self._cores:
-            return [self._reader.read(frame, each.quad, each.confidence) for each in candidates]
+            return self._readings(frame, candidates)
 
-    def _read_scene(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
+    def _readings(self, frame: Picture, candidates: list[Candidate]) -> list[Reading]:
+        return [self._reader.read(frame, each.quad, each.confidence) for each in candidates]
+
+    def _read_scene(self, frame: Picture, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
         candidates, vehicles = self._engine.locate(frame, trace, False)
         plates = self._believe(frame, candidates, vehicles, trace)
+        if not plates and cut_to_a_plate(whole := frame_of(frame)):
+            # The detector needs a plate's edges, which a tight crop lacks. Then the text alone must be the proof.
+            reading = read_whole(frame, self._reader, self._corners, 0.0)
+            if reading.confidence >= SURE and not is_a_word(reading):
+                plates = best_first([verify(reading, 0.0, whole, [], given=True)], trace)
         carriers = [plate.vehicle for plate in plates]
         return plates, [vehicle for vehicle in vehicles if vehicle.confidence >= SURE_VEHICLE or vehicle in carriers]
 
     def _believe(
-        self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle], trace: Trace
+        self, frame: Picture, candidates: list[Candidate], vehicles: list[Vehicle], trace: Trace
     ) -> list[Plate]:
-        whole = frame_of(frame)
-        readings = ((self._reader.read(frame, each.quad, each.confidence), each.confidence) for each in candidates)
-        found = [verify(reading, detection, whole, vehicles, trace) for reading, detection in readings]
-        return best_first(filter(None, found), trace)
+        whole, read = frame_of(frame), zip(self._readings(frame, candidates), candidates, strict=True)
+        return best_first((verify(reading, each.confidence, whole, vehicles) for reading, each in read), trace)
 
-    def _read_crop(self, frame: Pixels, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
-        """Read the image as it is. If that is unsure, it may be slanted or have a margin: try its corners too."""
-        whole = frame_of(frame)
-        reading = self._reader.read(frame, quad_of(whole), 1.0)
-        if reading.confidence < SURE:
-            fitted = self._reader.read(frame, self._corners.find(frame, whole), 1.0)
-            reading = max(reading, fitted, key=lambda each: each.confidence)
-        return list(filter(None, [verify(reading, 1.0, whole, [], trace, given=True)])), []
+    def _read_crop(self, frame: Picture, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
+        reading = read_whole(frame, self._reader, self._corners, 1.0)
+        return best_first([verify(reading, 1.0, frame_of(frame), [], given=True)], trace), []
 
 
 @cache

@@ -6,11 +6,14 @@ import tomllib
 from pathlib import Path
 
 from platewise.errors import UsageError
-from platewise.vision.ctc import Texts
+from platewise.vision.ctc import Texts, comparable
+from platewise.vision.shapes import ALPHABET
 
 BUILT_IN = Path(__file__).with_name("regions.toml")
 FAVOUR = 12.0
 """How many times likelier a text becomes by fitting a format. A clear vanity plate outweighs it."""
+FAVOUR_IF_ALIKE = 100.0
+"""The same, for a text that differs from the likeliest only in I and 1, which many plates draw alike."""
 
 
 class Region:
@@ -20,7 +23,9 @@ class Region:
         self._formats: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
         for written in _formats(os.fspath(code)):
             form = re.sub(r"[ .-]", "", written)
-            classes = ({"@": "[A-Z0]", "#": "[0-9O]", "?": "."}.get(symbol, symbol) for symbol in form)
+            classes = (
+                {"@": "[A-Z0]", "#": "[0-9O]", "?": "[A-Z0-9]", "%": "[^A-Z0-9]"}.get(symbol, symbol) for symbol in form
+            )
             self._formats.setdefault(len(form), []).append((form, re.compile("".join(classes))))
 
     def fitted(self, text: str) -> str | None:
@@ -36,11 +41,18 @@ class Region:
     def weigh(self, texts: Texts) -> Texts:
         """Move probability to the texts that fit. The sum stays, so a prior alone never makes a reading sure."""
         weighed: Texts = {}
+        best = max(texts, key=texts.__getitem__, default="")
+        misfit = None if self.fitted(best) else _shapes(best)
         for text, chance in texts.items():
             fitted = self.fitted(text)
-            weighed[fitted or text] = weighed.get(fitted or text, 0.0) + chance * (FAVOUR if fitted else 1)
+            favour = 1 if not fitted else FAVOUR_IF_ALIKE if _shapes(text) == misfit else FAVOUR
+            weighed[fitted or text] = weighed.get(fitted or text, 0.0) + chance * favour
         scale = sum(texts.values()) / (sum(weighed.values()) or 1)
         return {text: chance * scale for text, chance in weighed.items()}
+
+
+def _shapes(text: str) -> str:
+    return comparable(text).replace("I", "1")
 
 
 def _formats(code: str) -> list[str]:
@@ -56,6 +68,9 @@ def _formats(code: str) -> list[str]:
     if not isinstance(formats, list) or not formats:
         raise UsageError(f'{code} needs a list such as formats = ["@@ ###"]')
     for form in formats:
-        if not isinstance(form, str) or not re.fullmatch(r"[@#?A-Z0-9 .-]+", form):
-            raise UsageError(f"{code}: {form!r} is no format: use @ for a letter, # for a digit and ? for either")
+        if not isinstance(form, str) or not re.fullmatch(f"[@#?%{ALPHABET} .-]+", form):
+            raise UsageError(
+                f"{code}: {form!r} is no format: use capitals, digits, @ for a letter, # for a digit, ? for either "
+                "and % for a Chinese or Korean character"
+            )
     return formats

@@ -15,8 +15,15 @@ CORNERS_MARGIN = (1.45, 1.6)
 READER_SIZE = (128, 48)
 READER_MARGIN = (1.10, 1.12)
 """The reader sees the plate's quad grown by these factors."""
-ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-"""Symbol 0 of the reader is the CTC blank, and these follow it."""
+LATIN = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
+CHINESE_USES = "学警挂港澳使领"
+"""Learner, police, trailer, Hong Kong, Macau, embassy and consulate."""
+KOREAN_USES = "가나다라마거너더러머버서어저고노도로모보소오조구누두루무부수우주하허호바사아자배"
+KOREAN_PLACES = "울산대인천광전세종경기강원충북남제"
+"""The syllables of place names that are not also uses."""
+ALPHABET = LATIN + PROVINCES + CHINESE_USES + KOREAN_USES + KOREAN_PLACES
+"""Symbol 0 of a reader is the CTC blank, and these follow it. Stored models rely on the order."""
 
 
 class Verdict(IntEnum):
@@ -26,3 +33,5 @@ class Verdict(IntEnum):
     UPSIDE_DOWN = 1
     UNKNOWN_SCRIPT = 2
     CLUTTER = 3
+    PARTIAL = 4
+    """A plate with some of its number hidden or cut off. The readers of some stored folders lack it."""

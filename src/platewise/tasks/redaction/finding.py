@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from platewise.media.pixels import Pixels
@@ -53,8 +54,8 @@ def find(recognizer: Recognizer, frame: Pixels) -> tuple[list[Find], list[Vehicl
 def find_turned(recognizer: Recognizer, frame: Pixels) -> list[Find]:
     """The legible plates of a photo that lies on its side or its head, with no tag that says so."""
     finds = []
-    for turns in (1, 2, 3):
-        turned = np.rot90(frame, turns)
+    for turns, way in enumerate((cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE), 1):
+        turned = np.asarray(cv2.rotate(frame, way), np.uint8)
         for plate in recognizer.read(turned).plates:
             box, (height, width) = plate.box, turned.shape[:2]
             for _ in range(turns):

@@ -10,8 +10,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from platewise.media.pixels import Pixels
+from platewise.tasks.rendering.dies import Die
 
 Colour: TypeAlias = tuple[int, ...]  # BGR
+Face: TypeAlias = Path | Die
 
 FONTS = tuple(sorted((Path(__file__).parent / "fonts").glob("*/*.[ot]tf")))
 GLYPH_HEIGHT = 56
@@ -29,7 +31,9 @@ def _face(font: Path) -> ImageFont.FreeTypeFont:
 
 
 @cache
-def _glyph(font: Path, character: str) -> Pixels:
+def _glyph(font: Face, character: str) -> Pixels:
+    if isinstance(font, Die):
+        return np.pad(font.draw(character, GLYPH_HEIGHT), ((6, 6), (2, 2)))
     face = _face(font)
     left, _, right, _ = face.getbbox("I" if character == " " else character)
     mask = Image.new("L", (int(right - left) + 2, GLYPH_HEIGHT + 12))
@@ -37,8 +41,24 @@ def _glyph(font: Path, character: str) -> Pixels:
     return np.asarray(mask)
 
 
-def line(text: str, font: Path, spacing: int = 2, weight: int = 0, monospaced: bool = False) -> Pixels:
-    """One line of text as a single-channel mask. `weight` thickens strokes, or thins them if negative."""
+@cache
+def inked(font: Face, character: str) -> Pixels:
+    """One character of any script, cut to its ink."""
+    if isinstance(font, Die):
+        return font.draw(character, GLYPH_HEIGHT)
+    mask = Image.new("L", (2 * GLYPH_HEIGHT,) * 2)
+    ImageDraw.Draw(mask).text((GLYPH_HEIGHT,) * 2, character, 255, ImageFont.truetype(font, 72), anchor="mm")
+    return np.asarray(mask.crop(mask.getbbox()))
+
+
+def weighted(mask: Pixels, weight: int) -> Pixels:
+    """With thicker strokes, or thinner ones if `weight` is negative."""
+    change = cv2.dilate if weight > 0 else cv2.erode
+    return np.asarray(change(mask, np.ones((abs(weight) + 1,) * 2, np.uint8))) if weight else mask
+
+
+def line(text: str, font: Face, spacing: int = 2, weight: int = 0, monospaced: bool = False) -> Pixels:
+    """One line of text as a single-channel mask."""
     glyphs = [_glyph(font, character) for character in text]
     cell = _glyph(font, "8").shape[1] if monospaced else 0
     widths = [max(g.shape[1], cell if c.isalnum() else 0) + spacing for c, g in zip(text, glyphs, strict=True)]
@@ -48,8 +68,7 @@ def line(text: str, font: Path, spacing: int = 2, weight: int = 0, monospaced: b
         start = x + (width - glyph.shape[1]) // 2
         mask[:, start : start + glyph.shape[1]] = glyph
         x += width
-    change = cv2.dilate if weight > 0 else cv2.erode
-    return np.asarray(change(mask, np.ones((abs(weight) + 1,) * 2, np.uint8))) if weight else mask
+    return weighted(mask, weight)
 
 
 def blend(under: Pixels, over: Pixels, mask: Pixels) -> Pixels:
@@ -75,7 +94,7 @@ def stamp(canvas: Pixels, mask: Pixels, place: tuple[float, float, float, float]
 
 
 def spell(random: Random, pattern: str) -> str:
-    """Fill a pattern: A is a letter, 9 a digit, * either, and anything else stays."""
+    """Fill a pattern: A is a letter, 9 a digit and * either. Anything else stays."""
     letters, digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
     pools = {"A": letters, "9": digits, "*": letters + digits * 2}
     return "".join(random.choice(pools.get(symbol, symbol)) for symbol in pattern)

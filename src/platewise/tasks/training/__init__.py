@@ -1,1 +1,1 @@
-"""Recipes and export. The only part of platewise that imports torch."""
+"""Recipes and export."""

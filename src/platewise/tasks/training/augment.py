@@ -57,6 +57,19 @@ def shade(random: Random, image: Pixels) -> Pixels:
     return np.asarray((image * light[..., None]).clip(0, 255), np.uint8)
 
 
+def glare(random: Random, image: Pixels) -> Pixels:
+    """On some pictures, a bright patch, or the bloom that swells what is light and thins what is dark."""
+    draw = random.random()
+    if draw < 0.1:
+        patch = cv2.resize(noise(random, 3, 5), image.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 2)
+        return np.asarray(image + (255 - image) * patch[..., None] * random.uniform(0.15, 0.42), np.uint8)
+    if draw < 0.25:
+        swollen = (cv2.dilate if draw < 0.2 else cv2.erode)(image, np.ones((2, 2), np.uint8))
+        share = random.uniform(0.4, 1)
+        return np.asarray(cv2.addWeighted(swollen, share, image, 1 - share, 0))
+    return image
+
+
 def smear(random: Random, image: Pixels, length: float) -> Pixels:
     """Motion blur over `length` pixels, mostly sideways."""
     angle = random.gauss(0, 0.15) if random.random() < 0.75 else random.uniform(0, math.pi)
@@ -86,6 +99,14 @@ def replace_plate(random: Random, scene: Pixels, quad: Floats) -> tuple[Rendered
     across, down = sides(quad)
     plate = random_plate(random, across / max(down, 1) * random.uniform(0.9, 1.25))
     light = float(np.percentile(flatten(scene, quad, (16, 8)), 90)) / 240 * random.uniform(0.85, 1.15)
+    light *= random.uniform(0.4, 1) if random.random() < 0.25 else 1
     cover = grow(quad, (random.uniform(1.02, 1.08), random.uniform(1.04, 1.15)))
     paste(scene, np.asarray(cv2.convertScaleAbs(shade(random, plate.image), alpha=max(light, 0.25))), cover)
     return plate, cover
+
+
+def remove_plate(random: Random, scene: Pixels, quad: Floats) -> None:
+    """Paint over a plate in the colour of the bodywork beside it."""
+    around = flatten(scene, grow(quad, (random.uniform(1.6, 2.4), 1.4)), (12, 6))
+    paint = cv2.resize(cv2.blur(around[:, [0, -1]], (1, 5)), (24, 12))
+    paste(scene, np.asarray(paint), grow(quad, (random.uniform(1.08, 1.2), random.uniform(1.15, 1.35))))

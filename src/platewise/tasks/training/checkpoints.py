@@ -3,26 +3,14 @@
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import nn
 
-from platewise.errors import ModelError
+from platewise.errors import UsageError
 from platewise.media.files import write_whole
+from platewise.vision.networks import load_checkpoint
 
-SHIPPED = Path(__file__).parent / "shipped"
 BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-
-
-def checkpoint_in(folder: Path, name: str) -> Path:
-    return folder / f"{name}.safetensors"
-
-
-def load_checkpoint(network: nn.Module, file: Path) -> None:
-    try:
-        network.load_state_dict(load_file(file))
-    except (OSError, SafetensorError, RuntimeError) as error:
-        raise ModelError(f"{file} is not a checkpoint of this network: {str(error).splitlines()[0]}") from error
 
 
 def save_checkpoint(network: nn.Module, file: Path) -> None:
@@ -44,3 +32,16 @@ def load_backbone(network: nn.Module) -> None:
     ours = [module for module in strides.modules() if isinstance(module, nn.Conv2d | nn.BatchNorm2d)]
     for module, name in zip(ours, (name for pair in layers for name in pair), strict=False):
         module.load_state_dict({key: published[f"{name}.{key}"] for key in module.state_dict()})
+
+
+def average(network: nn.Module, first: Path, second: Path, share: float, out: Path) -> None:
+    """Write the mean of two checkpoints of `network` that have a common start, with `share` of the first."""
+    if out.exists():
+        raise UsageError(f"{out} exists: choose another --out")
+    load_checkpoint(network, first)
+    weights = {key: value.clone() for key, value in network.state_dict().items()}
+    load_checkpoint(network, second)
+    for key, value in network.state_dict().items():
+        if value.is_floating_point():
+            value.lerp_(weights[key], share)
+    save_checkpoint(network, out)

@@ -11,9 +11,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from platewise.media.pixels import Pixels
-from platewise.tasks.training import augment, networks
+from platewise.tasks.training import augment
 from platewise.tasks.training.data import Scene
 from platewise.tasks.training.recipe import Batch, Recipe, Sample
+from platewise.vision import networks
 from platewise.vision.geometry import SQUARE, Floats, bounds, flatten, frame_of, homography, project, quad_of
 from platewise.vision.shapes import CORNERS_MARGIN, CORNERS_SIZE
 
@@ -70,5 +71,5 @@ def _view(random: Random, image: Pixels, quad: Floats) -> Sample:
     corners = project(quad, homography(window, SQUARE))
     if random.random() < 0.05:
         picture, corners = picture[::-1, ::-1], -corners[[2, 3, 0, 1]]
-    scale = augment.log_uniform(random, 0.3, 1) if random.random() < 0.4 else 1.0
+    scale = augment.log_uniform(random, 0.22, 1) if random.random() < 0.5 else 1.0
     return {"picture": augment.capture(random, augment.relight(random, picture), scale), "corners": corners}

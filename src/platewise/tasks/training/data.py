@@ -56,6 +56,15 @@ class Data:
 
     def __init__(self, folder: Path, validation: bool = False) -> None:
         self.folder, self.validation = folder, validation
+        self.emphasis = 1.0
+        """How many times as often as usual the reader should see the real plates."""
+
+    @classmethod
+    def of(cls, scenes: list[Scene], crops: list[Crop], emphasis: float) -> "Data":
+        """A part that is in memory."""
+        data = cls(Path())
+        data.scenes, data.crops, data.words, data.emphasis = scenes, crops, [], emphasis
+        return data
 
     def _rows(self, table: str, *columns: str) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []

@@ -1,7 +1,7 @@
 """The detector's recipe: windows of real scenes at every scale, from a whole street to a bare plate."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from random import Random
@@ -17,15 +17,16 @@ from platewise.results import Box
 from platewise.tasks.rendering.lettering import any_colour, filled
 from platewise.tasks.rendering.overlays import add_caption, paste
 from platewise.tasks.rendering.plates import random_plate
-from platewise.tasks.training import augment, networks
+from platewise.tasks.training import augment
 from platewise.tasks.training.data import SURE_VEHICLE, Scene
 from platewise.tasks.training.recipe import Batch, Recipe, Sample
+from platewise.vision import networks
 from platewise.vision.geometry import Floats, bounds, flatten, frame_of, homography, project, quad_of
 from platewise.vision.shapes import STRIDE, VEHICLE_REACH
 
 SIZE = (256, 192)
 WINDOW = Box(0, 0, *SIZE)
-VIEWS_OF_A_SCENE = 2
+VIEWS_OF_A_SCENE = 3
 PLATE, VEHICLE = 0, 1
 CELL_X, CELL_Y = np.meshgrid(*((np.arange(side // STRIDE, dtype=np.float32) + 0.5) * STRIDE for side in SIZE))
 
@@ -63,6 +64,12 @@ class DetectorRecipe(Recipe):
                 yield self._view(random, scene, image, plates, _window(random, image, plates))
                 if plates and random.random() < 0.6:
                     plates = [augment.replace_plate(random, image, quad)[1] for quad in plates]
+            if plates and random.random() < 0.3:
+                # The place for a plate is no plate.
+                emptied = image.copy()
+                for quad in plates:
+                    augment.remove_plate(random, emptied, quad)
+                yield self._view(random, scene, emptied, [], _window(random, image, plates), removed=plates)
             if random.random() < 0.25:
                 yield self._bare(random, image, plates)
 
@@ -87,7 +94,10 @@ class DetectorRecipe(Recipe):
         window = quad_of(whole.sized(SIZE[0] / scale, SIZE[1] / scale)) + augment.noise(random, 2) * 8 / scale
         return self._view(random, Scene("bare", b"", plates, []), image, plates, window)
 
-    def _view(self, random: Random, scene: Scene, image: Pixels, plates: list[Floats], window: Floats) -> Sample:
+    def _view(
+        self, random: Random, scene: Scene, image: Pixels, plates: list[Floats], window: Floats,
+        removed: Sequence[Floats] = (),
+    ) -> Sample:  # fmt: skip
         matrix = homography(window, quad_of(WINDOW))
         picture = flatten(image, window, SIZE)
         if random.random() < 0.7:
@@ -111,6 +121,8 @@ class DetectorRecipe(Recipe):
                 targets.add(VEHICLE, shown, kind)
             else:
                 targets.damp(VEHICLE, seen, 0)
+        for quad in removed:
+            targets.care[PLATE][_cells(bounds(project(quad, matrix)))] = 1
         for box in boxes:
             if box.share_in(WINDOW) > 0.65 and box.width >= 7:
                 targets.add(PLATE, box.clipped(WINDOW))
@@ -122,7 +134,12 @@ class DetectorRecipe(Recipe):
         picture = augment.relight(random, picture)
         if random.random() < 0.3:
             picture = self._with_other_text(random, picture, boxes, targets)
-        picture = augment.capture(random, picture) if random.random() < 0.4 else picture
+        if random.random() < 0.3:
+            # A closer look enlarges a plate of few pixels, with its noise and its JPEG blocks.
+            coarsest = min(1, max([0.36] + [15 / box.width for box in boxes]))
+            picture = augment.capture(random, picture, augment.log_uniform(random, coarsest, max(coarsest, 0.6)))
+        elif random.random() < 0.35:
+            picture = augment.capture(random, picture)
         return {"picture": picture, **vars(targets)}
 
     def _with_other_text(self, random: Random, picture: Pixels, plates: list[Box], targets: "_Targets") -> Pixels:
@@ -179,7 +196,7 @@ def _window(random: Random, image: Pixels, plates: list[Floats]) -> Floats:
     frame, draw = frame_of(image), random.random()
     if plates and draw < 0.6:
         plate = bounds(random.choice(plates))
-        wide = random.uniform(130, 245) if draw < 0.08 else augment.log_uniform(random, 10, 110)
+        wide = random.uniform(130, 245) if draw < 0.05 else augment.log_uniform(random, 9, 90)
         scale = min(wide / plate.width, 0.95 * SIZE[1] / plate.height, 4)
         room = np.maximum(np.array(SIZE) / scale - (plate.width, plate.height), 0) * 0.45
         centre = plate.centre + room * (random.uniform(-1, 1), random.uniform(-1, 1))

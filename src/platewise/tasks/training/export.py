@@ -18,12 +18,12 @@ from torch import Tensor, nn
 from platewise.errors import ModelError, UsageError
 from platewise.media.files import write_whole
 from platewise.media.pixels import Pixels
-from platewise.tasks.training import checkpoints
 from platewise.tasks.training.data import Data
 from platewise.tasks.training.loop import RECIPES
-from platewise.tasks.training.networks import PIXEL_MEAN, PIXEL_STD, Detector
 from platewise.tasks.training.recipe import Recipe
-from platewise.vision import models
+from platewise.tasks.training.streamlining import streamlined
+from platewise.vision import models, networks
+from platewise.vision.networks import PIXEL_MEAN, PIXEL_STD, Detector
 
 CALIBRATION_BATCHES, CHECK_BATCHES = 4, 4
 LEAST_AGREEMENT = 0.9
@@ -38,24 +38,26 @@ class Exported:
     """The share of decisions on validation samples that int8 makes as torch does."""
 
 
-def export(run: Path, data: Path, out: Path) -> list[Exported]:
-    """Write a whole model folder. A network that `run` has no checkpoint for is the shipped one, unchanged."""
-    trained = {name: file for name in RECIPES if (file := checkpoints.checkpoint_in(run, name)).exists()}
+def export(run: Path, training: Data, validation: Data, out: Path, base: Path = models.SHIPPED) -> list[Exported]:
+    """Write a whole model folder. A network that `run` has no checkpoint for is that of `base`, unchanged."""
+    trained = {name: file for name in RECIPES if (file := models.checkpoint_in(run, name)).exists()}
     if not trained:
         raise UsageError(f"{run} holds no checkpoint: give the --out folder of a training run")
-    files = {name: (models.SHIPPED / f"{name}.onnx").read_bytes() for name in RECIPES if name not in trained}
-    training, validation = Data(data), Data(data, validation=True)
+    files = {name: models.stored(base, name) for name in RECIPES if name not in trained}
     report = []
     for name, checkpoint in trained.items():
         network = RECIPES[name].network().eval()
-        checkpoints.load_checkpoint(network, checkpoint)
+        networks.load_checkpoint(network, checkpoint)
         files[name] = quantised(network, RECIPES[name](training))
-        share = agreement(network, models.Network(files[name]), RECIPES[name](validation))
+        share = agreement(network, models.OnnxNetwork(files[name]), RECIPES[name](validation))
         if not share >= LEAST_AGREEMENT:
             raise ModelError(f"the int8 {name} agrees with torch on only {share:.0%} of decisions: nothing was written")
         report.append(Exported(name, checkpoint, len(files[name]), share))
     for name, content in files.items():
         write_whole(out / f"{name}.onnx", content)
+        # For a GPU, and for further tuning.
+        if (checkpoint := trained.get(name, models.checkpoint_in(base, name))).exists():
+            write_whole(models.checkpoint_in(out, name), checkpoint.read_bytes())
     hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in RECIPES}
     write_whole(
         out / models.MANIFEST, json.dumps({"format": models.FORMAT, "sha256": hashes}, indent=2).encode() + b"\n"
@@ -64,7 +66,7 @@ def export(run: Path, data: Path, out: Path) -> list[Exported]:
 
 
 @torch.no_grad()
-def agreement(network: nn.Module, exported: models.Network, recipe: Recipe) -> float:
+def agreement(network: nn.Module, exported: models.OnnxNetwork, recipe: Recipe) -> float:
     pictures = _pictures(recipe, CHECK_BATCHES)
     found = [torch.from_numpy(np.stack(each)) for each in zip(*map(exported, pictures.numpy()), strict=True)]
     return recipe.agreement(network(recipe.normalise(pictures)), tuple(found)).float().mean().item()
@@ -93,14 +95,14 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def _in_float(network: nn.Module, recipe: Recipe, example: Tensor) -> onnx.ModelProto:
-    any_size = {"picture": {1: "height", 2: "width"}} if recipe.any_size else None
+def traced(network: nn.Module, example: Tensor, outputs: tuple[str, ...], any_size: bool = False) -> onnx.ModelProto:
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # The tracing exporter: the newer one writes source paths into the model.
         torch.onnx.export(
-            _FromBytes(network, recipe).eval(), (example,), buffer,  # type: ignore[arg-type]
-            input_names=["picture"], output_names=list(recipe.outputs), dynamic_axes=any_size,
+            network.eval(), (example,), buffer,  # type: ignore[arg-type]
+            input_names=["picture"], output_names=list(outputs),
+            dynamic_axes={"picture": {1: "height", 2: "width"}} if any_size else None,
             opset_version=17, dynamo=False,
         )  # fmt: skip
     return onnx.load_from_string(buffer.getvalue())
@@ -108,7 +110,7 @@ def _in_float(network: nn.Module, recipe: Recipe, example: Tensor) -> onnx.Model
 
 def quantised(network: nn.Module, recipe: Recipe) -> bytes:
     pictures = _pictures(recipe, CALIBRATION_BATCHES)
-    model = _in_float(network, recipe, pictures[:1])
+    model = traced(_FromBytes(network, recipe), pictures[:1], recipe.outputs, recipe.any_size)
     nodes = list(model.graph.node)
     heads = [node.name for node in nodes if "head" in node.name]
     # Sums inside the attention layers stay in float; their products are quantised on the fly below.
@@ -135,27 +137,9 @@ def quantised(network: nn.Module, recipe: Recipe) -> bytes:
     finally:
         logging.disable(logging.NOTSET)
     if isinstance(network, Detector):
-        model = _fed_directly(model, stem)
+        model = streamlined(model)
     return bytes(model.SerializeToString())
 
 
 def _among_convolutions(node: onnx.NodeProto, network: nn.Module) -> bool:
     return "/features/" in node.name or (hasattr(network, "stride8") and node.name.startswith("/network/"))
-
-
-def _fed_directly(model: onnx.ModelProto, stem: str) -> onnx.ModelProto:
-    """Give the detector's first layer raw bytes, in four channels.
-
-    Quantising the normalised picture would give back the very same bytes. The fourth channel has
-    no weight: it is there because ONNX Runtime's fast convolution needs a multiple of four.
-    """
-    makers = {output: node for node in model.graph.node for output in node.output}
-    name = makers[next(node for node in model.graph.node if node.op_type == "Conv").input[1]].input[0]
-    weights = next(tensor for tensor in model.graph.initializer if tensor.name == name)
-    padded = np.pad(onnx.numpy_helper.to_array(weights), ((0, 0), (0, 1), (0, 0), (0, 0)))
-    weights.CopyFrom(onnx.numpy_helper.from_array(padded, name))
-    model.graph.input[0].type.tensor_type.shape.dim[3].dim_value = 4
-    del model.graph.value_info[:]
-    quantise = next(node for node in model.graph.node if node.op_type == "QuantizeLinear" and node.input[0] == stem)
-    quantise.CopyFrom(onnx.helper.make_node("Transpose", ["picture"], quantise.output, perm=[0, 3, 1, 2]))
-    return onnx.utils.Extractor(model).extract_model(["picture"], [output.name for output in model.graph.output])

@@ -26,6 +26,7 @@ from platewise.tasks.training.reader import ReaderRecipe
 from platewise.tasks.training.recipe import Batch, Recipe
 from platewise.tasks.training.windows import CarsRecipe, DigitsRecipe, PlatesRecipe, PublishedPlatesRecipe
 from platewise.tasks.training.words import WordsRecipe
+from platewise.vision import models, networks
 
 RECIPES: dict[str, type[Recipe]] = {
     recipe.name: recipe
@@ -49,6 +50,8 @@ class Plan:
     seed: int = 0
     only: str = ""
     """Train only the layers whose names start with this, such as `verdict` or `kind`."""
+    teacher: str = ""
+    """A reader's checkpoint, whose frames on Latin plates are learnt beside the labels."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +81,19 @@ class _Batches(Dataset[Batch]):
 class Run:
     """The training of one network, whose state lives in the folder `out`."""
 
-    def __init__(self, name: str, data: Path, out: Path, plan: Plan, machine: Machine) -> None:
+    def __init__(self, name: str, data: Data, validation: Data, out: Path, plan: Plan, machine: Machine) -> None:
         if machine.device.startswith("cuda") and not torch.cuda.is_available():
             raise UsageError("torch finds no CUDA device: use --device cpu")
         torch.set_num_threads(machine.threads)
         cv2.setNumThreads(1)
         torch.manual_seed(plan.seed)
         self.plan, self.machine, self.step = plan, machine, 0
-        self.recipe = RECIPES[name](Data(data))
-        held_out = RECIPES[name](Data(data, validation=True))
+        self.recipe = RECIPES[name](data)
+        held_out = RECIPES[name](validation)
         self.held_out = [held_out.batch(seed) for seed in range(VALIDATION_BATCHES)]
-        self.checkpoint, self.state_file = checkpoints.checkpoint_in(out, name), out / f"{name}.state"
+        self.checkpoint, self.state_file = models.checkpoint_in(out, name), out / f"{name}.state"
 
+        self.teacher = self._teacher() if plan.teacher else None
         self.network = self.recipe.network()
         if not self.state_file.exists():
             self._start()
@@ -112,13 +116,20 @@ class Run:
         if self.state_file.exists():
             self._resume()
 
+    def _teacher(self) -> nn.Module:
+        if not isinstance(self.recipe, ReaderRecipe):
+            raise UsageError("only the reader takes a --teacher")
+        teacher = self.recipe.network().eval().requires_grad_(False)
+        networks.load_checkpoint(teacher, Path(self.plan.teacher))
+        return teacher.to(self.machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+
     def _start(self) -> None:
         if self.checkpoint.exists():
             raise UsageError(f"{self.checkpoint} exists and has no run to resume: choose another --out")
         if self.plan.start == "shipped":
-            checkpoints.load_checkpoint(self.network, checkpoints.checkpoint_in(checkpoints.SHIPPED, self.recipe.name))
+            networks.load_checkpoint(self.network, models.checkpoint_in(models.SHIPPED, self.recipe.name))
         elif self.plan.start != "scratch":
-            checkpoints.load_checkpoint(self.network, Path(self.plan.start))
+            networks.load_checkpoint(self.network, Path(self.plan.start))
         elif hasattr(self.network, "stride8"):
             checkpoints.load_backbone(self.network)
 
@@ -127,10 +138,15 @@ class Run:
 
     def _resume(self) -> None:
         state = torch.load(self.state_file, self.machine.device, weights_only=True)
-        if state["plan"] != asdict(self.plan):
+        if Plan(**state["plan"]) != self.plan:
             began = " ".join(f"--{key} {value}" for key, value in state["plan"].items() if value != "")
             raise UsageError(f"{self.state_file} began with {began}: give the same, or another --out")
         self.step = state["step"]
+        if any(state["network"][key].shape != value.shape for key, value in self.network.state_dict().items()):
+            # A reader with fewer symbols goes on from its checkpoint, which can be widened, with a fresh optimiser.
+            for network in (self.network, self.average.module):
+                networks.load_checkpoint(network, self.checkpoint)
+            return
         for key, part in self._parts().items():
             part.load_state_dict(state[key])
 
@@ -147,7 +163,10 @@ class Run:
         # Where bf16 is emulated it is slower than fp32.
         native = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
         with torch.autocast(device, torch.bfloat16, enabled=native):
-            outputs = network(self.recipe.normalise(batch["picture"]))
+            pictures = self.recipe.normalise(batch["picture"])
+            outputs = network(pictures)
+            if self.teacher:
+                batch["taught"] = self.teacher(pictures[batch["latin"]])[0].float()
         return self.recipe.assess(tuple(output.float() for output in outputs), batch)
 
     def progress(self) -> Progress:

@@ -18,9 +18,10 @@ from torch.nn import functional as F
 from platewise.media.pixels import Pixels
 from platewise.results import Box
 from platewise.tasks.rendering.lettering import FONTS, filled, line, spell, stamp
-from platewise.tasks.training import augment, networks
+from platewise.tasks.training import augment
 from platewise.tasks.training.data import SURE_VEHICLE, Scene
 from platewise.tasks.training.recipe import Batch, Recipe, Sample
+from platewise.vision import networks
 from platewise.vision.geometry import Floats, Size, bounds, flatten, quad_of
 from platewise.vision.published import windows
 from platewise.vision.published.windows import PLATE_IN_WINDOW, Classifier

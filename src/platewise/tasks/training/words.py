@@ -14,9 +14,10 @@ from platewise.results import Box
 from platewise.tasks.rendering.lettering import FONTS, any_colour, line, spell, stamp
 from platewise.tasks.rendering.overlays import paste
 from platewise.tasks.rendering.plates import random_plate
-from platewise.tasks.training import augment, networks
+from platewise.tasks.training import augment
 from platewise.tasks.training.data import Scene
 from platewise.tasks.training.recipe import Batch, Recipe, Sample
+from platewise.vision import networks
 from platewise.vision.geometry import bounds, flatten, frame_of, grow, quad_of
 from platewise.vision.published import characters
 from platewise.vision.published.mser import PLATE_MARGIN, WORDS_SIZE, window_for

@@ -4,11 +4,11 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
+from platewise.media.layered import Picture, in_full
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
 from platewise.vision.cascade import LARGEST_SURVEY_ZOOM, SURVEY_AREA
+from platewise.vision.ctc import sigmoid
 from platewise.vision.detector import Detector, distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import flatten, frame_of, quad_of, resize
@@ -44,7 +44,8 @@ class Mser:
         self._detector, self._words = Detector(load_network(models, "detector")), load_network(models, "words")
         self._as_published = as_published
 
-    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        frame = in_full(frame)
         whole = frame_of(frame)
         with trace.stage("vehicles") as shown:
             scale = min(math.sqrt(SURVEY_AREA / whole.area), LARGEST_SURVEY_ZOOM)
@@ -84,7 +85,7 @@ class Mser:
             rows = list(map(placed, rows))
             shown += [(row, "") for row in rows]
         if not rows:
-            trace.fates.append(Fate(vehicle, False, "this vehicle has no row of characters"))
+            trace.fates.append(Fate(vehicle, "this vehicle has no row of characters"))
         return rows
 
     def _plate(self, frame: Pixels, vehicle: Box, rows: list[Box], trace: Trace) -> Candidate | None:
@@ -107,7 +108,7 @@ class Mser:
                 winner = max((self._judge(frame, each.box.grown(*PLATE_MARGIN)) for each in best), key=merit)
                 score, box = merit(winner), self._judge(frame, winner.box.grown(*PLATE_MARGIN)).box
         if score < WORD_FLOOR:
-            trace.fates.append(Fate(box, False, f"the best row on this vehicle scored only {score:.2f} as a word"))
+            trace.fates.append(Fate(box, f"the best row on this vehicle scored only {score:.2f} as a word"))
             return None
         with trace.stage("refinement") as shown:
             box = snapped(frame, box, (0.08, 0.15) if self._as_published else (0.012, 0.025))
@@ -116,7 +117,7 @@ class Mser:
 
     def _judge(self, frame: Pixels, window: Box) -> Judged:
         (outputs,) = self._words(flatten(frame, quad_of(window), WORDS_SIZE))
-        word, panel = (1 / (1 + np.exp(-outputs[:2].astype(float).clip(-30, 30)))).tolist()
+        word, panel = sigmoid(outputs[:2].astype(float)).tolist()
         x, y, width, height = outputs[2:].tolist()
         x, y = window.centre[0] + x * window.width / 2, window.centre[1] + y * window.height / 2
         return Judged(

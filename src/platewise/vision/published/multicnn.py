@@ -6,8 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from platewise.media.layered import Picture, in_full
 from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
+from platewise.vision.ctc import sigmoid
 from platewise.vision.detector import distinct
 from platewise.vision.engine import Candidate, Fate, Trace
 from platewise.vision.geometry import Floats, Size, flatten, frame_of, quad_of, resize
@@ -29,10 +31,6 @@ PLATE_HEIGHTS = (28, 35, 43, 53)
 """A plate is searched for digits at each of these heights, since their share of it differs between countries."""
 
 
-def _chance(logits: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))))
-
-
 class MultiCnn:
     """With `as_published`, the plate classifier is the paper's: Laplacian alone, ten hidden nodes, a fixed box."""
 
@@ -40,7 +38,8 @@ class MultiCnn:
         self._plates, self._checks_digits = PUBLISHED_PLATES if as_published else PLATES, checks_digits
         self._networks = {each.name: load_network(models, each.name) for each in (CARS, self._plates, DIGITS)}
 
-    def locate(self, frame: Pixels, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        frame = in_full(frame)
         grey = np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), np.uint8)
         with trace.stage("cars") as shown:
             cars = self._cars(grey, trace)
@@ -59,7 +58,7 @@ class MultiCnn:
             else:
                 kept.append((plate, car))
                 continue
-            trace.fates.append(Fate(plate.box, False, reason))
+            trace.fates.append(Fate(plate.box, reason))
         whole = frame_of(frame)
         # Learning from the hardest negatives alone leaves these scores far under a probability.
         plates = [Candidate(plate.quad, 0.7 + 0.3 * plate.confidence) for plate, _ in kept]
@@ -81,7 +80,7 @@ class MultiCnn:
         for width in CAR_WIDTHS:
             area = frame_of(small).sized(small.shape[1] + 2 * OVERHANG * width, small.shape[0] + 1.5 * OVERHANG * width)
             size = CARS.fitted(area.width * CARS.window[0] / width, area.height * CARS.window[0] / width)
-            scores = _chance(self.scan(CARS, small, area, size, trace)[0])
+            scores = sigmoid(self.scan(CARS, small, area, size, trace)[0])
             peaks = (scores >= CAR_FLOOR) & (scores == cv2.dilate(scores, np.ones((3, 3), np.uint8)))
             for rank, (row, column) in enumerate(sorted(np.argwhere(peaks).tolist(), key=lambda at: -scores[*at])):
                 box = Box(*(edge / working for edge in _placed(CARS.box(row, column), area, size)))
@@ -117,7 +116,7 @@ class MultiCnn:
             dx, dy, log_width, log_height = outputs[1:, row, column].clip(-2, 1).tolist()
             x, y = window.centre[0] + dx * window.width, window.centre[1] + dy * window.height
             box = Box(x, y, x, y).sized(window.width * math.exp(log_width), window.height * math.exp(log_height))
-        return Candidate(quad_of(_placed(box, area, size)), float(_chance(outputs[0, row, column])))
+        return Candidate(quad_of(_placed(box, area, size)), float(sigmoid(outputs[0, row, column])))
 
     def _has_digit(self, grey: Pixels, plate: Box, trace: Trace) -> bool:
         if not self._checks_digits or plate.width < LEGIBLE_WIDTH:
@@ -126,7 +125,7 @@ class MultiCnn:
             area, best = plate.grown(1.1, 1.2), 0.0
             for height in PLATE_HEIGHTS:
                 size = DIGITS.fitted(area.width * height / plate.height, 1.2 * height)
-                best = max(best, float(_chance(self.scan(DIGITS, grey, area, size, trace).max())))
+                best = max(best, float(sigmoid(self.scan(DIGITS, grey, area, size, trace).max())))
             shown.append((plate, f"{best:.2f}"))
         return best >= DIGIT_FLOOR
 

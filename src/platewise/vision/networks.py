@@ -1,9 +1,14 @@
-"""The networks. Each takes normalised BGR pictures as batch x 3 x height x width."""
+"""The networks in torch, for training and GPUs. Each takes normalised BGR pictures, batch x 3 x height x width."""
+
+from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from platewise.errors import ModelError
 from platewise.vision.published.windows import Classifier
 from platewise.vision.shapes import ALPHABET, KINDS, Verdict
 
@@ -161,6 +166,17 @@ class Reader(nn.Module):
         self.verdict_cells = nn.Sequential(nn.LayerNorm(2 * width), nn.Linear(2 * width, 96), nn.ReLU())
         self.verdict_head = nn.Linear(2 * 96, len(Verdict))
 
+    def widened(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Stored weights, with an unlikely output for each symbol and verdict that they lack."""
+        weights, now = dict(weights), self.state_dict()
+        for layer, groups in (("head", 2), ("verdict_head", 1)):
+            for key, drop in ((f"{layer}.weight", 0), (f"{layer}.bias", 4)):
+                if key in weights and (missing := (len(now[key]) - len(weights[key])) // groups) > 0:
+                    known = weights[key].unflatten(0, (groups, -1))
+                    added = known.mean(1, keepdim=True).repeat_interleave(missing, 1) - drop
+                    weights[key] = torch.cat([known, added], 1).flatten(0, 1)
+        return weights
+
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         seen = self.features(x).flatten(2).transpose(1, 2) + self.position
         cells = self.context(seen)
@@ -204,3 +220,11 @@ def standardised(pictures: Tensor) -> Tensor:
     x = pictures.float() / 255
     x = x - x.mean((1, 2, 3), keepdim=True)
     return (x / ((x * x).mean((1, 2, 3), keepdim=True).sqrt() + 0.01)).permute(0, 3, 1, 2)
+
+
+def load_checkpoint(network: nn.Module, file: Path) -> None:
+    try:
+        weights = load_file(file)
+        network.load_state_dict(network.widened(weights) if isinstance(network, Reader) else weights)
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise ModelError(f"{file} is not a checkpoint of this network: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,37 @@
+"""Reading a picture that is all one plate."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from platewise.media.layered import Picture
+from platewise.vision.corners import CornerFinder
+from platewise.vision.geometry import flatten, frame_of, quad_of
+from platewise.vision.reader import LEGIBLE_WIDTH, SURE, Reader, Reading
+from platewise.vision.shapes import READER_SIZE
+
+BORDER = 24
+
+
+def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection: float) -> Reading:
+    """The surest of up to three readings, each tried only if those before are unsure."""
+    whole = frame_of(frame)
+    reading = reader.read(frame, quad_of(whole), detection)
+    if reading.confidence < SURE:
+        # It may be slanted, or have a margin.
+        reading = max(reading, reader.read(frame, corners.find(frame, whole), detection), key=_confidence)
+    if reading.confidence < SURE and whole.width >= LEGIBLE_WIDTH:
+        # Or it may be cut through its characters, which a repeated border draws out into streaks.
+        flat = flatten(frame, quad_of(whole), READER_SIZE)
+        paper = np.median(flat.reshape(-1, 3), 0).tolist()
+        mounted = np.asarray(cv2.copyMakeBorder(flat, *[BORDER] * 4, cv2.BORDER_CONSTANT, value=paper))
+        inner = quad_of(frame_of(flat).grown(1, 1.1)) + BORDER
+        again = reader.read(mounted, inner, detection)
+        upside_down = again.quad[0, 0] > again.quad[2, 0]
+        reading = max(reading, replace(again, quad=np.roll(quad_of(whole), 2 * upside_down, 0)), key=_confidence)
+    return reading
+
+
+def _confidence(reading: Reading) -> float:
+    return reading.confidence
