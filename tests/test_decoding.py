@@ -71,6 +71,8 @@ def test_a_user_can_give_formats_of_their_own(tmp_path):
     file = tmp_path / "fleet.toml"
     file.write_text('formats = ["F-@##"]', "utf-8-sig")
     assert list(Region(file).weigh({"F0O1": 1.0})) == ["FO01"]
+    file.write_text('formats = ["F-@##"]\nfavour = 99')
+    assert Region(file).weigh({"FA12": 0.5, "FA1Z": 0.5})["FA12"] == pytest.approx(0.99)
     file.write_text('formats = ["[a-z]+"]')
     with pytest.raises(UsageError, match="no format"):
         Region(file)

@@ -39,7 +39,7 @@ def test_the_models_for_phones_suit_an_accelerator_and_work_as_the_docs_say(cli,
     from onnxruntime.tools.mobile_helpers.usability_checker import analyze_model
 
     cli("train", "phone", "--out", "app")
-    assert [analyze_model(file) for file in (tmp_path / "app").glob("*.onnx")] == [True] * 3
+    assert [analyze_model(file) for file in (tmp_path / "app").glob("*.onnx")] == [True] * 4
     x = cv2.resize(np.pad(plain_plate("KT58 WXB").image, ((7, 7), (26, 26), (0, 0))), (128, 48)).astype("f") / 255
     reader = onnxruntime.InferenceSession(tmp_path / "app/reader-128x48.onnx")
     frames, verdict = reader.run(None, {"picture": ((x - x.mean()) / (x.std() + 0.01)).transpose(2, 0, 1)[None]})

@@ -157,11 +157,15 @@ def test_a_half_hidden_plate_is_not_sure(recognizer, scene, share, grey):
     assert all(plate.confidence < 0.9 for plate in recognizer.read(frame).plates)
 
 
-def test_a_stored_folder_with_a_latin_reader_and_four_verdicts_still_reads(scene):
-    network, box = load_network(SHIPPED, "reader"), scene[1]
+def test_a_stored_folder_with_one_reader_and_four_verdicts_still_reads(scene, tmp_path):
+    manifest = json.loads((shutil.copytree(SHIPPED, tmp_path / "old") / "models.json").read_text())
+    del manifest["sha256"]["second-reader"]
+    (tmp_path / "old/models.json").write_text(json.dumps(manifest))
+    (tmp_path / "old/second-reader.onnx").unlink()
+    assert texts(platewise.Recognizer(models=tmp_path / "old").read(scene[0])) == ["KT58WXB"]
 
     def narrow(picture):
-        frames, verdict = network(picture)
-        return [frames[:, :37], verdict[:4]]
+        frames, verdict = load_network(SHIPPED, "reader")(picture)
+        return [frames, verdict[:4]]
 
-    assert Reader(narrow).read(scene[0], quad_of(box), 0.9).texts[0][0] == "KT58WXB"
+    assert Reader(narrow, None).read(scene[0], quad_of(scene[1]), 0.9).texts[0][0] == "KT58WXB"

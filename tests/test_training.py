@@ -13,7 +13,7 @@ from platewise.tasks.rendering.scenes import car, park, street
 from platewise.vision import models
 from platewise.vision.geometry import quad_of
 
-NETWORKS = ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits")
+NETWORKS = ("detector", "corners", "reader", "second-reader", "words", "cars", "plates", "published-plates", "digits")
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs the 'train' extra")
 
 
@@ -112,29 +112,25 @@ def test_an_export_that_disagrees_with_torch_writes_nothing(data, tmp_path, monk
     assert not (tmp_path / "models").exists()
 
 
-def test_a_checkpoint_from_before_the_alphabet_grew_loads_and_reads_alike(tmp_path):
+def test_one_readers_checkpoint_loads_into_the_other():
     import torch
-    from safetensors.torch import load_file, save_file
 
+    from platewise.tasks.training.loop import RECIPES
     from platewise.vision import networks
 
-    whole, widened = networks.Reader().eval(), networks.Reader().eval()
-    networks.load_checkpoint(whole, file := models.checkpoint_in(models.SHIPPED, "reader"))
-    weights = load_file(file)
-    for kind in ("weight", "bias"):
-        weights[f"head.{kind}"] = weights[f"head.{kind}"].unflatten(0, (2, -1))[:, :37].flatten(0, 1)
-        weights[f"verdict_head.{kind}"] = weights[f"verdict_head.{kind}"][:4]
-    save_file(weights, tmp_path / "latin.safetensors")
-    networks.load_checkpoint(widened, tmp_path / "latin.safetensors")
-    picture = torch.randn(1, 3, 48, 128)
-    assert torch.allclose(widened(picture)[0][..., :37], whole(picture)[0][..., :37], atol=1e-4)
+    readers = [RECIPES[name].network().eval() for name in ("reader", "second-reader")]
+    for name in ("reader", "second-reader"):
+        for reader in readers:
+            networks.load_checkpoint(reader, models.checkpoint_in(models.SHIPPED, name))
+        narrow, wide = (reader(torch.ones(1, 3, 48, 128))[0] for reader in readers)
+        assert wide.shape[2] > 37 and torch.allclose(wide[..., :37], narrow, atol=1e-4)
 
 
-def test_a_run_from_before_the_alphabet_grew_resumes(new_run, monkeypatch):
+def test_a_stored_run_of_a_reader_with_four_verdicts_resumes(new_run, monkeypatch):
     from platewise.vision import networks
 
     with monkeypatch.context() as before:
-        before.setattr(networks, "ALPHABET", networks.ALPHABET[:36])
+        before.setattr(networks, "Verdict", range(4))
         new_run("reader", steps=2, start="scratch")._save()
     assert [progress.step for progress in new_run("reader", steps=2, start="scratch").train()] == [0, 2]
 

@@ -28,7 +28,7 @@ def labels(tmp_path_factory):
 def test_tuning_learns_a_new_style_and_keeps_the_old(labels, recognizer, photo, tmp_path, monkeypatch):
     from platewise.tasks.training import loop, tuning
 
-    monkeypatch.setattr(tuning, "STEPS", {"detector": 5, "reader": 60})
+    monkeypatch.setattr(tuning, "STEPS", {"detector": 5, "reader": 50, "second-reader": 30})
     monkeypatch.setattr(tuning, "RATE", 8e-4)
     monkeypatch.setattr(loop, "VALIDATION_BATCHES", 1)
     tuned = tuning.tune(read_labels(labels), tmp_path / "tuned", platewise.Recognizer(threads=2), False, 5, print)

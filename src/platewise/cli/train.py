@@ -13,7 +13,7 @@ from platewise.tasks.labels import read_labels
 from platewise.vision.models import SHIPPED
 from platewise.vision.recognizer import Recognizer
 
-NETWORKS = ("detector", "corners", "reader", "words", "cars", "plates", "published-plates", "digits")
+NETWORKS = ("detector", "corners", "reader", "second-reader", "words", "cars", "plates", "published-plates", "digits")
 WIDTHS = (24, 6, 6)
 
 data_option = click.option(
@@ -105,7 +105,7 @@ def tune(labels: tuple[Path, ...], out: Path, minutes: float, recognizer: Recogn
         print_row((name, *map(str, counts)), WIDTHS)
     if tuned.is_worse:
         raise PlatewiseError("tuning made the reads worse, so nothing was written: check the labels, or add photos")
-    say(f"Tuned the {' and the '.join(tuned.networks)}. Next: platewise read PHOTO --models {out}")
+    say(f"Tuned: {', '.join(tuned.networks)}. Next: platewise read PHOTO --models {out}")
 
 
 @train.command()

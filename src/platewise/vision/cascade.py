@@ -32,6 +32,8 @@ VEHICLE_LOOK_AREA = 192 * 160
 TRUSTED_WIDTHS = (22, 120)
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
 SURE_MARK = 0.6
+CLEAR_MARK, TRUSTED_IF_CLEAR = 0.7, 16
+"""A mark that scores so much needs no look from this width on: the corner finder can fit it."""
 WORTH_A_LOOK = 1.25
 """A look must enlarge at least this much more than the view that asked for it."""
 
@@ -116,7 +118,7 @@ class Cascade:
             scale = max(scale, min(surveyed_at * 1.5, math.sqrt(SURVEY_AREA / window.area), LARGEST_LOOK_ZOOM))
         if scale < surveyed_at * WORTH_A_LOOK:
             return []
-        trace.looks.append(view := self._detector.view(frame, window, scale))
+        trace.looks.append(view := self._detector.view(frame, window, scale, with_vehicles=False))
         return view.marks
 
     def _settled(self, frame: Picture, marks: list[Mark], trace: Trace) -> list[Mark]:
@@ -125,12 +127,15 @@ class Cascade:
         for mark in marks:
             scale = min(PLATE_IN_LOOK / mark.box.width, LARGEST_LOOK_ZOOM)
             seen = mark.box.width * mark.scale
-            doubtful = seen < TRUSTED_WIDTHS[0] or mark.confidence < 0.4
+            doubtful = (
+                seen < (TRUSTED_IF_CLEAR if mark.confidence >= CLEAR_MARK else TRUSTED_WIDTHS[0])
+                or mark.confidence < 0.4
+            )
             if not (mark.cut or seen > TRUSTED_WIDTHS[1] or (doubtful and scale >= mark.scale * WORTH_A_LOOK)):
                 settled.append(mark)
                 continue
             window = mark.box.sized(PLATE_LOOK[0] / scale, PLATE_LOOK[1] / scale)
-            trace.looks.append(view := self._detector.view(frame, window, scale))
+            trace.looks.append(view := self._detector.view(frame, window, scale, with_vehicles=False))
             again = [other for other in view.marks if other.box.clipped(mark.box).area or not other.cut]
             if seen > TRUSTED_WIDTHS[1] and not any(other.confidence >= 0.4 for other in again):
                 # This look is coarser than the view that made the mark, so it cannot speak against it.
@@ -144,7 +149,7 @@ class Cascade:
         """See the whole frame small, with room around it, in case it is all one plate and `marks` are pieces."""
         whole = frame_of(frame)
         scale = min(96 / whole.width, 64 / whole.height)
-        trace.looks.append(view := self._detector.view(frame, whole.sized(128 / scale, 96 / scale), scale))
+        trace.looks.append(view := self._detector.view(frame, whole.sized(128 / scale, 96 / scale), scale, False))
         large = [mark for mark in view.marks if mark.box.width > whole.width / 2]
         sure = [mark.box for mark in large if mark.confidence >= 0.4]
         return large + [mark for mark in marks if not any(mark.box.share_in(box) > 0.5 for box in sure)]

@@ -18,6 +18,9 @@ from platewise.vision.shapes import KINDS, STRIDE, VEHICLE_REACH
 PLATE_FLOOR, VEHICLE_FLOOR = 0.12, 0.25
 BLOCK = 32
 """The network's input sides are multiples of this."""
+FEW = 5
+"""So many boxes are compared faster without numpy."""
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 PADDING = (115, 115, 115)
 
 
@@ -55,8 +58,11 @@ Thing = TypeVar("Thing", bound=Scored)
 def distinct(things: Iterable[Thing], iou: float) -> list[Thing]:
     """Best first, without those that overlap a better one by more than `iou`."""
     ranked = sorted(things, key=lambda thing: -thing.confidence)
-    if len(ranked) < 2:
-        return ranked
+    if len(ranked) <= FEW:
+        kept: list[Thing] = []
+        for thing in ranked:
+            kept += [thing] if all(thing.box.iou(other.box) <= iou for other in kept) else []
+        return kept
     boxes = np.array([thing.box for thing in ranked])
     areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
     alive = np.ones(len(ranked), bool)
@@ -65,7 +71,7 @@ def distinct(things: Iterable[Thing], iou: float) -> list[Thing]:
             rest, others = boxes[index + 1 :], areas[index + 1 :]
             shared = (np.minimum(rest[:, 2:], box[2:]) - np.maximum(rest[:, :2], box[:2])).clip(0).prod(1)
             alive[index + 1 :] &= shared <= iou * (areas[index] + others - shared)
-    return [thing for thing, kept in zip(ranked, alive, strict=True) if kept]
+    return [thing for thing, lives in zip(ranked, alive, strict=True) if lives]
 
 
 def cut_by(window: Box, box: Box, frame: Box) -> bool:
@@ -77,7 +83,7 @@ class Detector:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def view(self, frame: Picture, window: Box, scale: float) -> View:
+    def view(self, frame: Picture, window: Box, scale: float, with_vehicles: bool = True) -> View:
         """Look at `window`, enlarged about `scale` times. What lies outside the frame is padded with grey."""
         whole = frame_of(frame)
         if not (shown := window.clipped(whole)).area:
@@ -109,9 +115,9 @@ class Detector:
         for row, column, score in _peaks(maps[0], PLATE_FLOOR):
             box = placed(row, column, maps[2:6], 1).clipped(whole)
             # On one flat colour every cell scores alike, and so each is a peak.
-            if box.area and not _is_flat(picture, row, column):
+            if box.area and (score > 0.4 or not _is_flat(picture, row, column)):
                 marks.append(Mark(box, score, across, cut_by(shown, box, whole)))
-        for row, column, score in _peaks(maps[1], VEHICLE_FLOOR):
+        for row, column, score in _peaks(maps[1], VEHICLE_FLOOR) if with_vehicles else ():
             box = placed(row, column, maps[6:10], VEHICLE_REACH).clipped(whole)
             if box.area:
                 vehicles.append(Vehicle(box, KINDS[kinds[:, row // 2, column // 2].argmax()], score))
@@ -120,9 +126,8 @@ class Detector:
 
 def _peaks(logits: Floats, floor: float) -> Iterator[tuple[int, int, float]]:
     """Row, column and score of each cell that reaches `floor` and tops its eight neighbours."""
-    highest = cv2.dilate(logits, np.ones((3, 3), np.uint8))
-    rows, columns = np.nonzero((logits == highest) & (logits >= math.log(floor / (1 - floor))))
-    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+    cells = np.flatnonzero((logits >= math.log(floor / (1 - floor))) & (logits == cv2.dilate(logits, NEIGHBOURS)))
+    for row, column in (divmod(cell, logits.shape[1]) for cell in cells.tolist()):
         yield row, column, 1 / (1 + math.exp(-logits[row, column]))
 
 

@@ -4,6 +4,7 @@ Coordinates are continuous: a picture spans 0..width and 0..height, so pixel cen
 A box is `x1, y1, x2, y2`. A quad is a 4x2 array that runs clockwise from the plate's top left.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -39,7 +40,8 @@ def bounds(quad: Floats) -> Box:
 
 def sides(quad: Floats) -> tuple[float, float]:
     """The mean length of a quad's top and bottom edges, and of its left and right ones."""
-    top, right, bottom, left = np.hypot(*(quad - quad[[1, 2, 3, 0]]).T).tolist()
+    a, b, c, d = quad.tolist()
+    top, right, bottom, left = math.dist(a, b), math.dist(b, c), math.dist(c, d), math.dist(d, a)
     return (top + bottom) / 2, (left + right) / 2
 
 

@@ -1,6 +1,7 @@
 """The default engine's networks on a GPU: the pictures of many threads go in batches, in fp16."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from threading import Lock
@@ -14,11 +15,13 @@ from platewise.vision import networks
 from platewise.vision.cores import Cores
 from platewise.vision.geometry import Floats
 from platewise.vision.models import checkpoint_behind
+from platewise.vision.shapes import ALPHABET
 
-NETWORKS = {
+NETWORKS: dict[str, tuple[Callable[[], torch.nn.Module], Callable[[torch.Tensor], torch.Tensor]]] = {
     "detector": (networks.Detector, networks.centred),
     "corners": (networks.CornerFinder, networks.standardised),
     "reader": (networks.Reader, networks.standardised),
+    "second-reader": (lambda: networks.Reader(ALPHABET), networks.standardised),
 }
 
 

@@ -52,22 +52,39 @@ def checkpoint_in(folder: Path, name: str) -> Path:
 
 def checkpoint_behind(folder: Path, name: str) -> Path:
     """The weights that a folder's model was made from. Without them, the model must be the package's."""
+    folder = folder if has(folder, name) else SHIPPED
     if not (checkpoint := checkpoint_in(folder, name)).exists() and stored(folder, name) != stored(SHIPPED, name):
         raise ModelError(f"{folder} has no {checkpoint.name}: export the folder again, or copy that file from its run")
     return checkpoint if checkpoint.exists() else checkpoint_in(SHIPPED, name)
 
 
+def has(folder: Path, name: str) -> bool:
+    """Some stored folders lack the second reader."""
+    return name in _hashes(folder)
+
+
 def stored(folder: Path, name: str) -> bytes:
     """The model `name` of a folder that `platewise train` wrote, after checking its hash."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
-            raise ModelError(f"{folder} has format {manifest['format']}, and this release reads {FORMAT}: upgrade")
-        expected, model = manifest["sha256"][name], (folder / f"{name}.onnx").read_bytes()
-    except OSError as error:
-        raise ModelError(f"{folder} is not a model folder: {error.filename}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError) as error:
-        raise ModelError(f"{folder / MANIFEST} is damaged, or lists no {name}: export the folder again") from error
-    if hashlib.sha256(model).hexdigest() != expected:
+    if not (expected := _hashes(folder).get(name)):
+        raise ModelError(f"{folder / MANIFEST} lists no {name}: export the folder again")
+    if hashlib.sha256(model := _content(folder, f"{name}.onnx")).hexdigest() != expected:
         raise ModelError(f"{folder / name}.onnx does not match its hash in {MANIFEST}: copy or export it again")
     return model
+
+
+def _hashes(folder: Path) -> dict[str, str]:
+    content = _content(folder, MANIFEST)
+    try:
+        manifest = json.loads(content)
+        if manifest["format"] != FORMAT:
+            raise ModelError(f"{folder} has format {manifest['format']}, and this release reads {FORMAT}: upgrade")
+        return dict(manifest["sha256"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"{folder / MANIFEST} is damaged: export the folder again") from error
+
+
+def _content(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / name).read_bytes()
+    except OSError as error:
+        raise ModelError(f"{folder} is not a model folder: {error.filename}: {error.strerror}") from error

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from platewise.errors import ModelError
 from platewise.vision.published.windows import Classifier
-from platewise.vision.shapes import ALPHABET, KINDS, Verdict
+from platewise.vision.shapes import KINDS, LATIN, Verdict
 
 PIXEL_MEAN, PIXEL_STD = 115, 57.375
 """The detector's normalisation. The mean is whole so that raw bytes are its exact int8 input."""
@@ -153,7 +153,7 @@ class Reader(nn.Module):
     Its two rows of cells are read one after the other, so a two-row plate needs no mode.
     """
 
-    def __init__(self, width: int = 192) -> None:
+    def __init__(self, alphabet: str = LATIN, width: int = 192) -> None:
         super().__init__()
         self.features = nn.Sequential(
             conv(3, 32, stride=2), conv(32, 96, stride=2), Residual(96),
@@ -162,19 +162,19 @@ class Reader(nn.Module):
         )  # fmt: skip
         self.position = nn.Parameter(torch.randn(2 * 16, width) * 0.1)
         self.context = nn.Sequential(*(Attention(width) for _ in range(3)), nn.LayerNorm(width))
-        self.head = nn.Linear(width, 2 * (len(ALPHABET) + 1))
+        self.head = nn.Linear(width, 2 * (len(alphabet) + 1))
         self.verdict_cells = nn.Sequential(nn.LayerNorm(2 * width), nn.Linear(2 * width, 96), nn.ReLU())
         self.verdict_head = nn.Linear(2 * 96, len(Verdict))
 
-    def widened(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-        """Stored weights, with an unlikely output for each symbol and verdict that they lack."""
+    def fitted(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Another reader's weights, without the symbols that this one lacks. What only this one has is unlikely."""
         weights, now = dict(weights), self.state_dict()
         for layer, groups in (("head", 2), ("verdict_head", 1)):
             for key, drop in ((f"{layer}.weight", 0), (f"{layer}.bias", 4)):
-                if key in weights and (missing := (len(now[key]) - len(weights[key])) // groups) > 0:
-                    known = weights[key].unflatten(0, (groups, -1))
-                    added = known.mean(1, keepdim=True).repeat_interleave(missing, 1) - drop
-                    weights[key] = torch.cat([known, added], 1).flatten(0, 1)
+                if key in weights:
+                    known, wanted = weights[key].unflatten(0, (groups, -1)), len(now[key]) // groups
+                    added = known.mean(1, keepdim=True).repeat_interleave(wanted, 1) - drop
+                    weights[key] = torch.cat([known, added], 1)[:, :wanted].flatten(0, 1)
         return weights
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -225,6 +225,6 @@ def standardised(pictures: Tensor) -> Tensor:
 def load_checkpoint(network: nn.Module, file: Path) -> None:
     try:
         weights = load_file(file)
-        network.load_state_dict(network.widened(weights) if isinstance(network, Reader) else weights)
+        network.load_state_dict(network.fitted(weights) if isinstance(network, Reader) else weights)
     except (OSError, SafetensorError, RuntimeError) as error:
         raise ModelError(f"{file} is not a checkpoint of this network: {str(error).splitlines()[0]}") from error

@@ -1,5 +1,6 @@
 """The reader: what a flattened plate says, or that it says nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -15,14 +16,18 @@ from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
 
 Glance: TypeAlias = tuple[ctc.Texts, Floats]
 
-TEMPERATURE = 1.05
+TEMPERATURE = 1.1
 """Softens the frames, so that confidences agree with how often texts are right on validation plates."""
 NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
 SURE = 0.92
+BEYOND_DOUBT = 0.97
+"""Under this, the second reader is asked too."""
 HOPELESS = 0.05
 WORTH_REREADING = 0.12
 OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
 """An unsure plate is read again, framed tighter and looser, and the readings are averaged."""
+PARTS_ARE_RARER = -1.0
+"""In log odds: far fewer plates are partly hidden in photos than in training."""
 TRUST_IN_A_PART = 0.25
 """How often a plate that looks partly hidden is read whole all the same."""
 LONGEST_PIECE = 6
@@ -51,35 +56,51 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, network: Network, region: Region | None = None) -> None:
-        self._network, self._region = network, region
+    """The first network knows Latin plates best. The second knows Chinese and Korean ones too, and errs differently."""
+
+    def __init__(self, first: Network, second: Network | None, region: Region | None = None) -> None:
+        self._first, self._second, self._region = first, second, region
 
     def read(self, frame: Picture, quad: Floats, detection: float) -> Reading:
         """`detection` is the engine's score: the surer it is of a plate, the more it takes to call this clutter."""
         if sides(quad)[0] < LEGIBLE_WIDTH:
             return Reading(quad, [], np.eye(len(Verdict))[Verdict.PLATE])
         prior = np.zeros(len(Verdict))
+        prior[Verdict.PARTIAL] = PARTS_ARE_RARER
         prior[Verdict.CLUTTER] = TRUST_IN_DETECTION * min(0, NEUTRAL_DETECTION - detection)
 
-        def look(quad: Floats, margin: tuple[float, float]) -> Glance:
-            frames, verdict = self._network(flatten(frame, grow(quad, margin), READER_SIZE))
-            verdict = ctc.softmax(np.append(verdict, [-np.inf] * (len(prior) - len(verdict))) + prior)
+        def look(network: Network, quad: Floats, margin: tuple[float, float] = READER_MARGIN) -> Glance:
+            frames, logits = network(flatten(frame, grow(quad, margin), READER_SIZE))
+            verdict = ctc.softmax(np.append(logits, [-np.inf] * (len(prior) - len(logits))) + prior)
             return ctc.decode(ctc.softmax(frames / TEMPERATURE)) if _trust(verdict) > HOPELESS else {}, verdict
 
-        glances, turned_over = [look(quad, READER_MARGIN)], False
-        if glances[0][1].argmax() == Verdict.UPSIDE_DOWN:
-            turned = quad[[2, 3, 0, 1]]
-            glance = look(turned, READER_MARGIN)
-            if glance[1].argmax() != Verdict.UPSIDE_DOWN:
-                quad, glances, turned_over = turned, [glance], True
-        reading = self._averaged(quad, glances)
-        if WORTH_REREADING < reading.confidence < SURE:
-            reading = self._averaged(quad, glances + [look(quad, margin) for margin in OTHER_MARGINS])
-        if turned_over and reading.confidence < SURE:
+        glance, turned_over = look(self._first, quad), False
+        if glance[1].argmax() == Verdict.UPSIDE_DOWN:
+            turned = look(self._first, quad[[2, 3, 0, 1]])
+            if turned_over := turned[1].argmax() != Verdict.UPSIDE_DOWN:
+                quad, glance = quad[[2, 3, 0, 1]], turned
+        reading = self._checked(quad, glance, lambda network, margin: look(network, quad, margin))
+        if turned_over and reading.confidence < BEYOND_DOUBT:
             # Its corners were found upside down too, and less well.
             return replace(reading, texts=[])
         if reading.texts and len(reading.texts[0][0]) <= LONGEST_PIECE and ends_at_an_edge(frame, quad):
             return reading.halved()
+        return reading
+
+    def _checked(self, quad: Floats, glance: Glance, look: Callable[[Network, tuple[float, float]], Glance]) -> Reading:
+        """The first network's glance if it is sure or hopeless, and otherwise the mean of several."""
+        glances, rereader = [glance], self._first
+        reading = self._averaged(quad, glances)
+        foreign = reading.verdict[Verdict.UNKNOWN_SCRIPT] > HOPELESS
+        if self._second and (foreign or WORTH_REREADING < reading.confidence < BEYOND_DOUBT):
+            second = self._averaged(quad, [other := look(self._second, READER_MARGIN)])
+            # The first has no say on characters that it does not know.
+            if second.confidence >= WORTH_REREADING and not second.texts[0][0].isascii():
+                glances, rereader, reading = [other], self._second, second
+            else:
+                reading = self._averaged(quad, glances := [glance, other])
+        if WORTH_REREADING < reading.confidence < SURE:
+            reading = self._averaged(quad, glances + [look(rereader, margin) for margin in OTHER_MARGINS])
         return reading
 
     def _averaged(self, quad: Floats, glances: list[Glance]) -> Reading:

@@ -21,7 +21,7 @@ from platewise.vision.corners import CornerFinder
 from platewise.vision.crops import read_whole
 from platewise.vision.engine import Candidate, Engine, Trace
 from platewise.vision.geometry import frame_of
-from platewise.vision.models import SHIPPED, Network, load_network
+from platewise.vision.models import SHIPPED, Network, has, load_network
 from platewise.vision.parallel import in_order
 from platewise.vision.published.mser import Mser
 from platewise.vision.published.multicnn import MultiCnn
@@ -85,7 +85,8 @@ class Recognizer:
         self.threads, self.at_once = threads, threads * (1 if device == "cpu" else WAITING_FOR_THE_GPU)
         self._cores = Cores(threads)
         load = partial(load_network, folder) if device == "cpu" else self._on_the_gpu(folder)
-        self._reader = Reader(load("reader"), None if region is None else Region(region))
+        second = load("second-reader") if has(folder, "second-reader") else None
+        self._reader = Reader(load("reader"), second, None if region is None else Region(region))
         self._corners = CornerFinder(load("corners"))
         self._engine: Engine = (
             Cascade(load("detector"), self._corners)

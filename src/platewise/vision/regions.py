@@ -21,7 +21,8 @@ class Region:
 
     def __init__(self, code: str | os.PathLike[str]) -> None:
         self._formats: dict[int, list[tuple[str, re.Pattern[str]]]] = {}
-        for written in _formats(os.fspath(code)):
+        formats, self._favour = _settings(os.fspath(code))
+        for written in formats:
             form = re.sub(r"[ .-]", "", written)
             classes = (
                 {"@": "[A-Z0]", "#": "[0-9O]", "?": "[A-Z0-9]", "%": "[^A-Z0-9]"}.get(symbol, symbol) for symbol in form
@@ -45,7 +46,7 @@ class Region:
         misfit = None if self.fitted(best) else _shapes(best)
         for text, chance in texts.items():
             fitted = self.fitted(text)
-            favour = 1 if not fitted else FAVOUR_IF_ALIKE if _shapes(text) == misfit else FAVOUR
+            favour = 1 if not fitted else FAVOUR_IF_ALIKE if _shapes(text) == misfit else self._favour
             weighed[fitted or text] = weighed.get(fitted or text, 0.0) + chance * favour
         scale = sum(texts.values()) / (sum(weighed.values()) or 1)
         return {text: chance * scale for text, chance in weighed.items()}
@@ -55,16 +56,21 @@ def _shapes(text: str) -> str:
     return comparable(text).replace("I", "1")
 
 
-def _formats(code: str) -> list[str]:
+def _settings(code: str) -> tuple[list[str], float]:
+    """A region's formats, and its favour."""
     if not code.lower().endswith(".toml"):
-        known: dict[str, list[str]] = tomllib.loads(BUILT_IN.read_text("utf-8"))
+        known = tomllib.loads(BUILT_IN.read_text("utf-8"))
+        favours = known.pop("favour")
         if code.lower() not in known:
             raise UsageError(f"unknown region {code!r}: use one of {', '.join(known)}, or a .toml file of formats")
-        return known[code.lower()]
+        return known[code.lower()], favours.get(code.lower(), FAVOUR)
     try:
-        formats = tomllib.loads(Path(code).read_text("utf-8-sig")).get("formats")
+        given = tomllib.loads(Path(code).read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read the formats in {code}: {error}") from error
+    formats, favour = given.get("formats"), given.get("favour", FAVOUR)
+    if not isinstance(favour, int | float) or not 1 <= favour <= 1e6:
+        raise UsageError(f"{code}: favour must be a number from 1 to a million, not {favour!r}")
     if not isinstance(formats, list) or not formats:
         raise UsageError(f'{code} needs a list such as formats = ["@@ ###"]')
     for form in formats:
@@ -73,4 +79,4 @@ def _formats(code: str) -> list[str]:
                 f"{code}: {form!r} is no format: use capitals, digits, @ for a letter, # for a digit, ? for either "
                 "and % for a Chinese or Korean character"
             )
-    return formats
+    return formats, favour

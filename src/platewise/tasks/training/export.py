@@ -43,7 +43,11 @@ def export(run: Path, training: Data, validation: Data, out: Path, base: Path = 
     trained = {name: file for name in RECIPES if (file := models.checkpoint_in(run, name)).exists()}
     if not trained:
         raise UsageError(f"{run} holds no checkpoint: give the --out folder of a training run")
-    files = {name: models.stored(base, name) for name in RECIPES if name not in trained}
+    files = {
+        name: models.stored(base if models.has(base, name) else models.SHIPPED, name)
+        for name in RECIPES
+        if name not in trained
+    }
     report = []
     for name, checkpoint in trained.items():
         network = RECIPES[name].network().eval()

@@ -22,7 +22,7 @@ from platewise.tasks.training import checkpoints
 from platewise.tasks.training.corners import CornersRecipe
 from platewise.tasks.training.data import Data
 from platewise.tasks.training.detector import DetectorRecipe
-from platewise.tasks.training.reader import ReaderRecipe
+from platewise.tasks.training.reader import ReaderRecipe, SecondReaderRecipe
 from platewise.tasks.training.recipe import Batch, Recipe
 from platewise.tasks.training.windows import CarsRecipe, DigitsRecipe, PlatesRecipe, PublishedPlatesRecipe
 from platewise.tasks.training.words import WordsRecipe
@@ -31,7 +31,7 @@ from platewise.vision import models, networks
 RECIPES: dict[str, type[Recipe]] = {
     recipe.name: recipe
     for recipe in (
-        DetectorRecipe, CornersRecipe, ReaderRecipe,
+        DetectorRecipe, CornersRecipe, ReaderRecipe, SecondReaderRecipe,
         WordsRecipe, CarsRecipe, PlatesRecipe, PublishedPlatesRecipe, DigitsRecipe,
     )
 }  # fmt: skip
@@ -118,7 +118,7 @@ class Run:
 
     def _teacher(self) -> nn.Module:
         if not isinstance(self.recipe, ReaderRecipe):
-            raise UsageError("only the reader takes a --teacher")
+            raise UsageError("only a reader takes a --teacher")
         teacher = self.recipe.network().eval().requires_grad_(False)
         networks.load_checkpoint(teacher, Path(self.plan.teacher))
         return teacher.to(self.machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
@@ -143,7 +143,7 @@ class Run:
             raise UsageError(f"{self.state_file} began with {began}: give the same, or another --out")
         self.step = state["step"]
         if any(state["network"][key].shape != value.shape for key, value in self.network.state_dict().items()):
-            # A reader with fewer symbols goes on from its checkpoint, which can be widened, with a fresh optimiser.
+            # A reader with fewer verdicts goes on from its checkpoint, which can be fitted, with a fresh optimiser.
             for network in (self.network, self.average.module):
                 networks.load_checkpoint(network, self.checkpoint)
             return

@@ -1,4 +1,4 @@
-"""The reader's recipe: real and rendered plates, and the look-alikes that it must not read."""
+"""The readers' recipe: real and rendered plates, and the look-alikes that it must not read."""
 
 import math
 from collections import Counter
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import accumulate
 from random import Random
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -26,10 +27,9 @@ from platewise.vision import networks
 from platewise.vision.corners import CornerFinder
 from platewise.vision.geometry import Floats, flatten, frame_of, grow, quad_of, within
 from platewise.vision.models import SHIPPED, load_network
-from platewise.vision.shapes import ALPHABET, PROVINCES, READER_MARGIN, READER_SIZE, Verdict
+from platewise.vision.shapes import ALPHABET, LATIN, PROVINCES, READER_MARGIN, READER_SIZE, Verdict
 
 LONGEST_TEXT = 14
-MIX = {"real": 28, "latin": 32, "eastern": 28, "partial": 4, "foreign": 3, "japanese": 1, "clutter": 5}
 HOPELESS = 5.0
 """A sample with a loss far over this is illegible or mislabelled, and pulls ever less."""
 SOFTENING = 1.5
@@ -41,8 +41,13 @@ PROVINCE_SYMBOLS = slice(ALPHABET.index(PROVINCES[0]) + 1, ALPHABET.index(PROVIN
 
 class ReaderRecipe(Recipe):
     name, batch_size, outputs = "reader", 64, ("frames", "verdict")
-    network = staticmethod(networks.Reader)
     normalise = staticmethod(networks.standardised)
+    alphabet = LATIN
+    mix: ClassVar = {"real": 32, "latin": 34, "eastern": 15, "partial": 5, "foreign": 4, "japanese": 1, "clutter": 9}
+
+    @classmethod
+    def network(cls) -> nn.Module:
+        return networks.Reader(cls.alphabet)
 
     @staticmethod
     def settled(network: nn.Module) -> list[nn.Module]:
@@ -73,12 +78,11 @@ class ReaderRecipe(Recipe):
 
     def samples(self, random: Random) -> Iterator[Sample]:
         scene = random.choice(self.data.scenes)
-        backdrop, mix = scene.decode(), MIX | {"real": MIX["real"] * self.data.emphasis}
+        backdrop, mix = scene.decode(), self.mix | {"real": self.mix["real"] * self.data.emphasis}
         while True:
             kind, text, verdict = random.choices(list(mix), list(mix.values()))[0], "", Verdict.PLATE
             if kind == "real":
                 picture, text = self._real_plate(random)
-                verdict = Verdict.PLATE if set(text) <= set(ALPHABET) else Verdict.UNKNOWN_SCRIPT
             elif kind in ("latin", "eastern"):
                 picture, text = _rendered_plate(random, backdrop, LATIN_LAYOUTS if kind == "latin" else EASTERN_LAYOUTS)
             elif kind == "japanese":
@@ -91,6 +95,8 @@ class ReaderRecipe(Recipe):
                 picture = _photographed(random, _as_found(random, foreign.decode(), quad), gently=True)
             else:
                 picture, verdict = self._clutter(random, scene, backdrop), Verdict.CLUTTER
+            if not set(text) <= set(self.alphabet):
+                verdict = Verdict.UNKNOWN_SCRIPT
             if verdict not in (Verdict.CLUTTER, Verdict.PARTIAL) and random.random() < 0.035:
                 picture, verdict = picture[::-1, ::-1], Verdict.UPSIDE_DOWN
             symbols = [ALPHABET.index(c) + 1 for c in text] if verdict == Verdict.PLATE else []
@@ -170,7 +176,8 @@ class ReaderRecipe(Recipe):
         symbols, verdict = batch["symbols"], batch["verdict"]
         lengths = (symbols > 0).sum(1)
         counts = torch.full_like(lengths, frames.shape[1])
-        merged = torch.where(batch["any province"].view(-1, 1, 1), _provinces_as_one(frames), frames)
+        vague = batch["any province"].view(-1, 1, 1)
+        merged = frames if self.alphabet == LATIN else torch.where(vague, _provinces_as_one(frames), frames)
         surprise = F.ctc_loss(merged.log_softmax(2).transpose(0, 1), symbols, counts, lengths, reduction="none")
         plates = verdict == Verdict.PLATE
         # Text that is there but no plate's is left to the verdict: unlearning it would cost real reads.
@@ -188,6 +195,13 @@ class ReaderRecipe(Recipe):
         same_text = torch.tensor([torch.equal(one, other) for one, other in paths])
         verdict = expected[1].argmax(1)
         return (verdict == found[1].argmax(1)) & (same_text | (verdict != Verdict.PLATE))
+
+
+class SecondReaderRecipe(ReaderRecipe):
+    """It reads what the first takes for an unknown script, and gives a second opinion where that one is unsure."""
+
+    name, alphabet = "second-reader", ALPHABET
+    mix: ClassVar = {"real": 28, "latin": 32, "eastern": 28, "partial": 4, "foreign": 3, "japanese": 1, "clutter": 5}
 
 
 def _provinces_as_one(frames: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ SCENE_SIDE, CROP_WIDTH = 960, 256
 FOUND_ENOUGH = 0.95
 """The detector is left alone if it finds this share of the training part's plates."""
 RATE, EMPHASIS = 3e-4, 2.0
-STEPS = {"detector": 500, "reader": 1000}
+STEPS = {"detector": 400, "reader": 700, "second-reader": 600}
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def tune(
     seen = [_checked(start, part, crop) for part in (training, held_back)]
     data, validation = (_as_data(part) for part in seen)
     finding = score(seen[0]).loose
-    names = ["reader"] if crop or finding.found >= FOUND_ENOUGH * (finding.found + finding.missed) else list(STEPS)
+    finds_them = crop or finding.found >= FOUND_ENOUGH * (finding.found + finding.missed)
+    names = [name for name in STEPS if name != "detector" or not finds_them]
     base, end = Path(start.setup.models or models.SHIPPED), time.monotonic() + minutes * 60
     with tempfile.TemporaryDirectory() as folder:
         run, made = Path(folder, "run"), Path(folder, "models")
