@@ -34,7 +34,7 @@ class Measured:
     """One engine on one set, through the whole recogniser."""
 
     def __init__(self, engine: Engine, photos: Sequence[Photo]) -> None:
-        with patch.dict(recognizer.ENGINES, cascade=lambda *_: engine):
+        with patch.object(recognizer, "Cascade", lambda *_: engine):
             reading = platewise.Recognizer()
         self.at = {iou: Detection(iou) for iou in (0.3, 0.5, 0.7)}
         self.ms: defaultdict[str, list[float]] = defaultdict(list)

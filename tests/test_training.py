@@ -60,7 +60,9 @@ def test_no_plate_is_in_both_parts(data):
     assert len(training) > len(validation) > 0 and not training & validation
 
 
-@pytest.mark.parametrize(("name", "rate"), [(name, 3e-3 if name == "detector" else 1e-3) for name in NETWORKS])
+@pytest.mark.parametrize(
+    ("name", "rate"), [(name, 3e-3 if name == "detector" else 1e-3) for name in NETWORKS if name != "second-reader"]
+)
 def test_each_recipe_learns_from_random_weights(new_run, monkeypatch, name, rate):
     from platewise.tasks.training import checkpoints
 

@@ -88,19 +88,19 @@ class Reader:
         return reading
 
     def _checked(self, quad: Floats, glance: Glance, look: Callable[[Network, tuple[float, float]], Glance]) -> Reading:
-        """The first network's glance if it is sure or hopeless, and otherwise the mean of several."""
-        glances, rereader = [glance], self._first
-        reading = self._averaged(quad, glances)
-        foreign = reading.verdict[Verdict.UNKNOWN_SCRIPT] > HOPELESS
-        if self._second and (foreign or WORTH_REREADING < reading.confidence < BEYOND_DOUBT):
+        """The first network's glance if it is sure of a text or of clutter, and otherwise the mean of several."""
+        reading = self._averaged(quad, glances := [glance])
+        if self._second and reading.confidence < BEYOND_DOUBT and reading.verdict[Verdict.CLUTTER] < 1 - HOPELESS:
             second = self._averaged(quad, [other := look(self._second, READER_MARGIN)])
             # The first has no say on characters that it does not know.
             if second.confidence >= WORTH_REREADING and not second.texts[0][0].isascii():
-                glances, rereader, reading = [other], self._second, second
+                glances, reading = [other], second
             else:
                 reading = self._averaged(quad, glances := [glance, other])
         if WORTH_REREADING < reading.confidence < SURE:
-            reading = self._averaged(quad, glances + [look(rereader, margin) for margin in OTHER_MARGINS])
+            reading = self._averaged(
+                quad, glances + [look(self._second or self._first, margin) for margin in OTHER_MARGINS]
+            )
         return reading
 
     def _averaged(self, quad: Floats, glances: list[Glance]) -> Reading:
