@@ -1,4 +1,4 @@
-"""Every interface on small and large inputs: sweep.py [photos] [video] [folders] [routes] [limits]"""
+"""Every interface on small and large inputs: sweep.py [photos] [video] [folders] [memory] [routes] [limits]"""
 
 import os
 import shutil
@@ -129,7 +129,11 @@ def folders(folder: Path) -> None:
     )
     print("eval, 204 photos:", command("eval", *(testsets.TEST / part / "labels.jsonl" for part in testsets.OPENALPR)))
     print("demo:", command("demo", "--out", folder / "demo"))
-    save(street_with_car("HX42 TRE", 240, 160)[0][70:130, 60:180], small := folder / "small.jpg")
+
+
+def memory(folder: Path) -> None:
+    """With pictures too small to read, so that the run is all bookkeeping."""
+    save(np.zeros((8, 24, 3), np.uint8), small := folder / "small.jpg")
     for count in (10_000, 100_000):
         arguments = ("read", linked(folder / str(count), [small], count), "--crop", "--out", folder / f"{count}.jsonl")
         first, again = command(*arguments, runs=1), command(*arguments, "--resume", runs=1)
@@ -186,7 +190,7 @@ def limits(folder: Path) -> None:
 
 if __name__ == "__main__":
     warn_if_busy()
-    parts = {part.__name__: part for part in (photos, video, folders, routes, limits)}
+    parts = {part.__name__: part for part in (photos, video, folders, memory, routes, limits)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

@@ -21,7 +21,7 @@ TEMPERATURE = 1.1
 NEUTRAL_DETECTION, TRUST_IN_DETECTION = 0.35, 9.0
 SURE = 0.92
 BEYOND_DOUBT = 0.97
-"""Under this, the second reader is asked too."""
+"""What a plate that was found upside down needs."""
 HOPELESS = 0.05
 WORTH_REREADING = 0.12
 OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
@@ -33,6 +33,7 @@ TRUST_IN_A_PART = 0.25
 LONGEST_PIECE = 6
 """A longer text is seldom only part of a number."""
 SHORTEST_TEXT = 3
+CLEAR_WIDTH = 45
 LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 
@@ -90,10 +91,13 @@ class Reader:
     def _checked(self, quad: Floats, glance: Glance, look: Callable[[Network, tuple[float, float]], Glance]) -> Reading:
         """The first network's glance if it is sure of a text or of clutter, and otherwise the mean of several."""
         reading = self._averaged(quad, glances := [glance])
-        if self._second and reading.confidence < BEYOND_DOUBT and reading.verdict[Verdict.CLUTTER] < 1 - HOPELESS:
+        # What the first cannot read at all is worth a second try only if it is large, or foreign.
+        hope = reading.confidence > WORTH_REREADING or reading.verdict[Verdict.UNKNOWN_SCRIPT] > HOPELESS
+        hope = hope or (sides(quad)[0] >= CLEAR_WIDTH and reading.verdict[Verdict.CLUTTER] < 0.5)
+        if self._second and reading.confidence < SURE and hope:
             second = self._averaged(quad, [other := look(self._second, READER_MARGIN)])
             # The first has no say on characters that it does not know.
-            if second.confidence >= WORTH_REREADING and not second.texts[0][0].isascii():
+            if second.confidence > max(WORTH_REREADING, reading.confidence) and not second.texts[0][0].isascii():
                 glances, reading = [other], second
             else:
                 reading = self._averaged(quad, glances := [glance, other])
