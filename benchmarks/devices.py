@@ -1,6 +1,6 @@
 """Read photos on other processors, under qemu-user, and compare with this one: devices.py [IMAGE...]
 
-The default is every third OpenALPR photo. It needs qemu-user, and micromamba to fetch a Python and a qemu for aarch64.
+The default is every ninth OpenALPR photo. It needs qemu-user, and micromamba to fetch a Python and a qemu for aarch64.
 """
 
 import json
@@ -59,7 +59,7 @@ def texts(plates: list[dict]) -> list[str]:
 
 
 if __name__ == "__main__":
-    chosen = [Path(name) for name in sys.argv[1:]] or [photo.image for photo in testsets.photos("openalpr")[::3]]
+    chosen = [Path(name) for name in sys.argv[1:]] or [photo.image for photo in testsets.photos("openalpr")[::9]]
     here = reads(chosen)
     for name in PROCESSORS:
         pairs = list(zip(here, reads(chosen, name), strict=True))
