@@ -25,7 +25,9 @@ def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection:
         # Or it may be cut through its characters, which a repeated border draws out into streaks.
         flat = flatten(frame, quad_of(whole), READER_SIZE)
         paper = np.median(flat.reshape(-1, 3), 0).tolist()
-        mounted = np.asarray(cv2.copyMakeBorder(flat, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=paper))
+        mounted = np.asarray(
+            cv2.copyMakeBorder(flat, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=paper), np.uint8
+        )
         inner = quad_of(frame_of(flat).grown(1, 1.1)) + BORDER
         again = reader.read(mounted, inner, detection)
         upside_down = again.quad[0, 0] > again.quad[2, 0]
