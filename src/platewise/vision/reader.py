@@ -34,6 +34,7 @@ LONGEST_PIECE = 6
 """A longer text is seldom only part of a number."""
 SHORTEST_TEXT = 3
 CLEAR_WIDTH = 45
+"""In pixels. The reader takes many narrower plates for clutter."""
 LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 
@@ -89,7 +90,7 @@ class Reader:
         return reading
 
     def _checked(self, quad: Floats, glance: Glance, look: Callable[[Network, tuple[float, float]], Glance]) -> Reading:
-        """The first network's glance if it is sure of a text or of clutter, and otherwise the mean of several."""
+        """The first network's glance if it is sure or hopeless, and otherwise the mean of several."""
         reading = self._averaged(quad, glances := [glance])
         # What the first cannot read at all is worth a second try only if it is large, or foreign.
         hope = reading.confidence > WORTH_REREADING or reading.verdict[Verdict.UNKNOWN_SCRIPT] > HOPELESS

@@ -7,7 +7,7 @@ from platewise.results import Alternative, Box, Plate, Vehicle
 from platewise.vision import ctc
 from platewise.vision.engine import Fate, Trace
 from platewise.vision.geometry import bounds, sides
-from platewise.vision.reader import LEGIBLE_WIDTH, Reading
+from platewise.vision.reader import CLEAR_WIDTH, LEGIBLE_WIDTH, Reading
 from platewise.vision.shapes import Verdict
 
 TEXT_FLOOR = 0.3
@@ -21,8 +21,6 @@ PROOF_ON_A_VEHICLE, PROOF_ALONE, PROOF_FOR_A_WORD = 0.8, 1.1, 1.7
 PROOF_FOR_A_CROP, PROOF_FOR_A_CLOSE_UP = 1.15, 1.45
 # What the detector must score for a plate with no text.
 UNREAD_IN_PLACE, UNREAD, UNREAD_BESIDE_ANOTHER = 0.45, 0.65, 0.8
-VERDICT_HOLDS_FROM = 45
-"""In pixels. The reader takes many narrower plates for clutter."""
 
 
 def verify(reading: Reading, detection: float, frame: Box, vehicles: list[Vehicle], given: bool = False) -> Fate:
@@ -126,7 +124,7 @@ def _objection(reading: Reading, detection: float, box: Box, frame: Box, vehicle
         needed = (PROOF_ON_A_VEHICLE if vehicle else PROOF_FOR_A_WORD if wordy else PROOF_ALONE) - reading.confidence
         where = "" if vehicle else f"for {'a word' if wordy else 'text'} on no vehicle "
     else:
-        clutter, judged = reading.verdict[Verdict.CLUTTER], box.width >= VERDICT_HOLDS_FROM
+        clutter, judged = reading.verdict[Verdict.CLUTTER], box.width >= CLEAR_WIDTH
         likely = vehicle and (clutter < 0.1 if judged else in_place(box, vehicle, frame))
         needed = max(UNREAD_IN_PLACE if likely else UNREAD, clutter / 2 if likely else clutter)
         where = "with no text "
