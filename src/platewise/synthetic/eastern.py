@@ -96,13 +96,13 @@ def chinese(random: Random, typefaces: Typefaces) -> tuple[Pixels, str]:
             if random.random() < 0.92
             else serial("*999") + random.choice(CHINESE_USES)
         )
-        if draw < 0.34:
+        if draw < 0.5:
             # A motorcycle's.
-            plate, dot = _blank((220, 140), paper if draw < 0.14 else near(random, YELLOW)), (110, 32)
-            ink, wide = ink if draw < 0.14 else near(random, BLACK), random.uniform(36, 48)
-            cells = _row(head, 97 - wide, 12, wide, random.uniform(40, 46), wide + 26)
-            cells += _row(tail, 14, random.uniform(62, 68), 32, 62, 40)
-        elif draw < 0.4:
+            plate, dot = _blank((220, 140), paper if draw < 0.2 else near(random, YELLOW)), (110, 32)
+            ink, wide = ink if draw < 0.2 else near(random, BLACK), random.uniform(36, 48)
+            cells = _row(head, 97 - wide, random.uniform(10, 16), wide, random.uniform(38, 46), wide + 26)
+            cells += _row(tail, 14, random.uniform(62, 68), random.uniform(31, 37), random.uniform(56, 64), 40)
+        elif draw < 0.56:
             plate, ink, dot = _blank((440, 220), near(random, YELLOW)), near(random, BLACK), (220, 45)
             cells = _row(head, 110, 15, 80, 60, 140) + _row(tail, 27, 90, 65, 110, 80)
         else:
@@ -111,7 +111,8 @@ def chinese(random: Random, typefaces: Typefaces) -> tuple[Pixels, str]:
     cv2.circle(plate, [round(value * PIXELS_TO_A_MILLIMETRE) for value in dot], 3, ink, cv2.FILLED)
     if random.random() < 0.7:
         cv2.rectangle(plate, (2, 2), (plate.shape[1] - 3, plate.shape[0] - 3), ink, random.randint(1, 3))
-    return plate, _press(random, plate, cells, (random.choice(DIES), random.choice(FONTS)), ink)
+    latin = random.choice(DIES if random.random() < 0.75 else typefaces.narrow)
+    return plate, _press(random, plate, cells, (latin, random.choice(FONTS)), ink)
 
 
 def korean(random: Random, typefaces: Typefaces) -> tuple[Pixels, str]:

@@ -36,7 +36,7 @@ LONG = (
     "AA#AA 9999", "A#AA 999", "AA#A 999", "AAA#A 99", "AA#AA 999", "AA#9999-AA",
     "AA-999-AA", "AA99 AAA", "9999 AAA", "99-AAA-9", "AA-99-AA",
     "AA#999AA", "9A9#9999", "AA 9999A", "AAA 99999", "9-AAA-999", "AAA 999", "AA 99 AAA", "99 AA 9999",
-    "AA 9999 AA", "** *****", "*******",
+    "AA 9999 AA", "** *****", "*******", "AAAAA", "AAAA", "AAA 99",
     "AA19 AAA", "AA91 AAA", "A19 AAA", "AA1A9999",
 )  # fmt: skip
 INDIAN = ("99 AA 9999",) * 6 + ("99 A 9999",) * 3 + ("9A AA 9999", "9A A 9999", "99 AA 999", "99 9999", "99A AA 9999")
@@ -93,9 +93,9 @@ def long(random: Random, typefaces: Typefaces) -> tuple[Pixels, str]:
     paper, ink = colours(random)
     plate = filled(60, random.randint(230, 284), paper)
     text = spell(random, random.choice(LONG))
-    if re.match("[A-Z]{2}", text) and random.random() < 0.5:
+    if (letters := re.match("[A-Z]{2,}", text)) and random.random() < 0.55:
         # German districts, Croatian towns and Nordic plates.
-        at = random.random() < 0.75
+        at = 1 if random.random() < 0.3 else random.randrange(letters.end())
         text = text[:at] + random.choice(ACCENTED) + text[at + 1 :]
     left, right = random.uniform(0.02, 0.07), random.uniform(0.93, 0.98)
     if random.random() < 0.7:

@@ -29,7 +29,7 @@ def _face(font: Path) -> ImageFont.FreeTypeFont:
 @cache
 def _glyph(font: Typeface, character: str) -> Pixels:
     if len(parts := unicodedata.normalize("NFD", character)) > 1:
-        return _accented(_glyph(font, parts[0]), parts[1], "Bold" in str(font) or isinstance(font, Die))
+        return _accented(_glyph(font, parts[0]), parts[1])
     if not isinstance(font, Path):
         return np.pad(inked(font, character), ((6, 6), (2, 2)))
     face = _face(font)
@@ -39,13 +39,16 @@ def _glyph(font: Typeface, character: str) -> Pixels:
     return np.asarray(mask)
 
 
-def _accented(glyph: Pixels, accent: str, lowered: bool) -> Pixels:
-    """Plates have little room above a letter, so most make it smaller to fit its accent in."""
-    height, width = glyph.shape
-    top, middle, reach = 15 if lowered else 9, width // 2, max(5, width // 5)
+def _lowered(glyph: Pixels) -> Pixels:
+    """Made smaller, to leave room for an accent."""
     mask = np.zeros_like(glyph)
-    mask[top - 4 : -1] = cv2.resize(glyph, (width, height - top + 3), interpolation=cv2.INTER_AREA)
-    y = top - 5
+    mask[11:-1] = cv2.resize(glyph, (glyph.shape[1], len(glyph) - 12), interpolation=cv2.INTER_AREA)
+    return mask
+
+
+def _accented(glyph: Pixels, accent: str) -> Pixels:
+    mask, y = _lowered(glyph), 8
+    middle, reach = glyph.shape[1] // 2, max(5, glyph.shape[1] // 5)
     if accent == DOTS:
         for x in (middle - reach, middle + reach):
             cv2.circle(mask, (x, y), 4, (255,), cv2.FILLED, cv2.LINE_AA)
@@ -83,6 +86,9 @@ def weighted(mask: Pixels, weight: int) -> Pixels:
 def line(text: str, font: Typeface, spacing: int = 2, weight: int = 0, monospaced: bool = False) -> Pixels:
     """One line of text as a single-channel mask."""
     glyphs = [_glyph(font, character) for character in text]
+    if not text.isascii() and spacing % 2:
+        # On German plates only the letter with an accent is smaller. On Swedish ones all are as tall as it is.
+        glyphs = [_lowered(glyph) if c.isascii() else glyph for c, glyph in zip(text, glyphs, strict=True)]
     cell = _glyph(font, "8").shape[1] if monospaced else 0
     widths = [max(g.shape[1], cell if c.isalnum() else 0) + spacing for c, g in zip(text, glyphs, strict=True)]
     mask = np.zeros((GLYPH_HEIGHT + 12, max(1, sum(widths))), np.uint8)

@@ -19,10 +19,10 @@ Layout: TypeAlias = Callable[[Random, Typefaces], tuple[Pixels, str]]
 """Draws a plate, and gives the printed form of its number."""
 
 LATIN_LAYOUTS: dict[Layout, int] = {
-    latin.american: 50, latin.long: 22, latin.indian: 16, latin.south_american: 4, latin.two_rows: 8,
+    latin.american: 46, latin.long: 26, latin.indian: 16, latin.south_american: 4, latin.two_rows: 8,
 }  # fmt: skip
 FREE_LAYOUTS: dict[Layout, int] = {freeform: 1}
-EASTERN_LAYOUTS: dict[Layout, int] = {eastern.chinese: 28, eastern.korean: 72}
+EASTERN_LAYOUTS: dict[Layout, int] = {eastern.chinese: 42, eastern.korean: 58}
 ARABIC_LAYOUTS: dict[Layout, int] = {arabic.egyptian: 35, arabic.iranian: 45, arabic.maghrebi: 20}
 UNREAD_LAYOUTS: dict[Layout, int] = {eastern.japanese: 45, unread.thai: 40, unread.indic: 15}
 """Plates whose number holds characters that the reader lacks."""

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 from random import Random
+from statistics import mean
 from typing import ClassVar
 
 import cv2
@@ -17,17 +18,18 @@ from torch.nn import functional as F
 
 from platewise.geometry import Floats, frame_of, grow, quad_of, within
 from platewise.media.pixels import Pixels
+from platewise.media.sampling import flatten
 from platewise.synthetic import placards, plates
 from platewise.synthetic.overlays import add_caption
-from platewise.text import LONGEST_TEXT
+from platewise.text import LONGEST_TEXT, comparable
 from platewise.training import augment, views
 from platewise.training.data import Crop, Scene
 from platewise.training.recipe import Batch, Recipe, Sample
 from platewise.vision import networks
 from platewise.vision.corners import CornerFinder
-from platewise.vision.models import SHIPPED, load_network
+from platewise.vision.models import SHIPPED, ModelFolder, load_network
 from platewise.vision.printing import ACCENTS, gaps_and_forms
-from platewise.vision.shapes import ALPHABET, Form, Verdict
+from platewise.vision.shapes import ALPHABET, READER_MARGIN, READER_SIZE, Form, Verdict
 
 HOPELESS = 5.0
 """A sample with a loss far over this is illegible or mislabelled, and pulls ever less."""
@@ -45,6 +47,8 @@ LAYOUTS = {
     "latin": plates.LATIN_LAYOUTS, "free": plates.FREE_LAYOUTS,
     "eastern": plates.EASTERN_LAYOUTS, "arabic": plates.ARABIC_LAYOUTS,
 }  # fmt: skip
+TRIED, EASIEST, USUAL = 60, 0.06, 0.09
+"""A source weighs `EASIEST` plus the share misread of so many crops. Other scripts weigh `USUAL`."""
 TURNED = 0.025
 """The share of plates that are shown upside down, and again the share that are mirrored."""
 
@@ -55,7 +59,7 @@ class ReaderRecipe(Recipe):
     normalise = staticmethod(networks.standardised)
     # Real plates alone teach their countries' formats, and so harm all others. Free layouts undo that.
     mix: ClassVar = {
-        "real": 36, "latin": 19, "free": 10, "eastern": 21, "arabic": 3,
+        "real": 38, "latin": 24, "free": 10, "eastern": 15, "arabic": 2,
         "partial": 4, "unread": 2, "placard": 2, "clutter": 3,
     }  # fmt: skip
 
@@ -65,12 +69,31 @@ class ReaderRecipe(Recipe):
 
     @cached_property
     def _real(self) -> tuple[list[Crop], list[float]]:
-        """Labelled crops and their cumulative weights, which lift small sources and rare letters of other scripts."""
+        """Labelled crops and their cumulative weights, which lift small and hard sources, and rare letters."""
         legible = [crop for crop in self.data.crops if crop.text and len(crop.text) <= LONGEST_TEXT]
         crops = self.data.some(legible, "crops with text")
         groups = [next((c for c in crop.text or "" if not c.isascii()), crop.source) for crop in crops]
         sizes = Counter(groups)
-        return crops, list(accumulate(1 / math.sqrt(max(sizes[group], 25)) for group in groups))
+        # Sources that the reader has mastered teach it little.
+        hardness = {source: EASIEST + share for source, share in self._shares_misread(crops).items()}
+        return crops, list(
+            accumulate(
+                (hardness[crop.source] if group == crop.source else USUAL) / math.sqrt(max(sizes[group], 25))
+                for crop, group in zip(crops, groups, strict=True)
+            )
+        )
+
+    def _shares_misread(self, crops: list[Crop]) -> dict[str, float]:
+        """By the shipped reader, in each source's first crops."""
+        network, alphabet = load_network(SHIPPED, "reader"), ModelFolder(SHIPPED).alphabet
+        misread: defaultdict[str, list[bool]] = defaultdict(list)
+        for crop in crops:
+            if len(misread[crop.source]) < TRIED:
+                image, quad = self._flattened(crop)
+                frames = network(flatten(image, grow(quad, READER_MARGIN), READER_SIZE))[0]
+                text = "".join(alphabet[symbol - 1] for symbol, _ in groupby(frames.argmax(1)) if symbol)
+                misread[crop.source].append(comparable(text) != comparable(crop.text or ""))
+        return {source: mean(each) for source, each in misread.items()}
 
     @cached_property
     def _unread(self) -> list[Crop]:
