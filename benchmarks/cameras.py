@@ -32,7 +32,10 @@ paths:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    """A port that a server may take, and that the system hands to no other test for the next minute."""
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()):
+        # The side that closes first leaves its port in TIME_WAIT.
+        server.accept()[0].close()
         return server.getsockname()[1]
 
 

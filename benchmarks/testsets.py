@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from filelock import FileLock
+
 from platewise.evaluation.labels import Photo, read_labels
 
 HERE = Path(__file__).parent
@@ -30,8 +32,9 @@ def sets_in(group: str) -> list[str]:
 
 def _derived() -> Path:
     folder = WORK / "derived"
-    if not (folder / "done").exists():
-        labels = [TEST / part / "labels.jsonl" for part in OPENALPR]
-        subprocess.run([sys.executable, MATERIAL / "tools" / "harder.py", folder, *labels], check=True)
-        (folder / "done").touch()
+    with FileLock(WORK / "derived.lock"):  # Tests in two processes may be the first to ask.
+        if not (folder / "done").exists():
+            labels = [TEST / part / "labels.jsonl" for part in OPENALPR]
+            subprocess.run([sys.executable, MATERIAL / "tools" / "harder.py", folder, *labels], check=True)
+            (folder / "done").touch()
     return folder

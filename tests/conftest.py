@@ -14,6 +14,8 @@ from platewise.synthetic.scenes import street_with_car
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+# Torch's threads spin while they wait for each other, which is ruinous when another test has one of the cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 @pytest.hookimpl(wrapper=True)
