@@ -45,14 +45,33 @@ def test_formats_and_modes_keep_their_colours(form, mode):
 @pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "HEIF"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
-    [(2, "FLIP_LEFT_RIGHT"), (3, "ROTATE_180"), (5, "TRANSPOSE"), (6, "ROTATE_90"), (8, "ROTATE_270")],
-)
+    [(2, "FLIP_LEFT_RIGHT"), (3, "ROTATE_180"), (4, "FLIP_TOP_BOTTOM"), (5, "TRANSPOSE"), (6, "ROTATE_90"),
+     (7, "TRANSVERSE"), (8, "ROTATE_270")],
+)  # fmt: skip
 def test_exif_orientation_gives_the_upright_picture(form, orientation, stored):
     exif = Image.Exif()
     exif[0x0112] = orientation
     data = encoded(PICTURE.transpose(Image.Transpose[stored]), form, exif=exif.tobytes())
     assert_alike(load(data), BGR)
     assert_alike(load(Image.open(io.BytesIO(data))), BGR)
+    assert images.size_of(data) == PICTURE.size
+
+
+NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (99, 131, 3), np.uint8))
+TURNED_BY_XMP = b'<rdf:Description xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="6"/>'
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("L", {}), ("CMYK", {}), ("RGB", {"progressive": True}), ("RGB", {"keep_rgb": True}),
+     ("RGB", {"subsampling": 1}), ("RGB", {"xmp": TURNED_BY_XMP})],
+)  # fmt: skip
+def test_a_jpeg_is_what_pillow_makes_of_it_even_when_padded_and_is_refused_when_cut(mode, options):
+    data = encoded(NOISE.convert(mode), "JPEG", **options)
+    expected = load(Image.open(io.BytesIO(data))).astype(int)
+    assert np.abs(load(data[:-2] + bytes(20) + data[-2:] + b"trailer") - expected).max() <= 2
+    with pytest.raises(ImageError, match="truncated"):
+        load(data[:-20])
 
 
 @pytest.mark.parametrize("form", ["PNG", "TIFF"])
@@ -79,6 +98,12 @@ def png_claiming(width, height):
     return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
+def jpeg_claiming(width, height):
+    data = encoded(PICTURE, "JPEG")
+    at = data.index(b"\xff\xc0") + 5
+    return data[:at] + struct.pack(">HH", height, width) + data[at + 4 :]
+
+
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize(
     ("image", "cause"),
@@ -87,6 +112,7 @@ def png_claiming(width, height):
         (b"<html>not found</html>", "not a JPEG"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a JPEG"),
         (png_claiming(15000, 14000), "200 megapixels"),
+        (jpeg_claiming(15000, 14000), "200 megapixels"),
         (png_claiming(60000, 60000), "200 megapixels"),
         (np.broadcast_to(np.uint8(0), (15000, 14000)), "200 megapixels"),
         (encoded(Image.new("F", (8, 8)), "TIFF"), "floating-point"),
@@ -106,7 +132,7 @@ def test_bad_input_names_its_cause(image, cause):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "HEIF"])
 def test_a_truncated_file_is_refused(form):
-    data = encoded(Image.fromarray(np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)), form)
+    data = encoded(NOISE, form)
     with pytest.raises(ImageError, match="damaged"):
         load(data[: len(data) * 2 // 3])
 

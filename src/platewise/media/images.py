@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -17,7 +17,8 @@ from PIL import AvifImagePlugin, ExifTags, Image, ImageOps, JpegImagePlugin, Uni
 
 from platewise.errors import ImageError, needs_extra
 from platewise.media.files import write_whole
-from platewise.media.layered import Layered, Picture
+from platewise.media.layered import Layered, Picture, in_full
+from platewise.media.orientation import EXIF_ORIENTATIONS, UPRIGHT, Orientation
 from platewise.media.pixels import Pixels
 
 Encoded: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
@@ -26,9 +27,11 @@ ImageInput: TypeAlias = Encoded | IO[bytes] | Image.Image | NDArray[Any] | None
 
 MAX_PIXELS = 200_000_000
 TOO_LARGE = f"the image is past the limit of {MAX_PIXELS // 1_000_000} megapixels"
+DAMAGED = "the image is truncated or damaged"
 NO_HEIC = needs_extra("heic", "reading HEIC")
-REDUCED_PIXELS, REDUCTIONS = 700_000, (8, 4)
-"""A JPEG is first decoded at the largest of these reductions that leaves so many pixels."""
+REDUCED_PIXELS = 700_000
+REDUCTIONS = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 1: cv2.IMREAD_COLOR}
+"""A JPEG is first decoded at the largest of these reductions that leaves `REDUCED_PIXELS`."""
 _ENCODED = (str, os.PathLike, bytes, bytearray, memoryview)
 FORMATS = "JPEG, PNG, WebP, AVIF, TIFF, BMP or HEIC"
 
@@ -71,34 +74,47 @@ def load(image: ImageInput) -> Pixels:
             _check_size(*image.size)
             image.load()
             # Turning copies the picture, even where there is nothing to turn.
-            turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
-            return _from_pillow(ImageOps.exif_transpose(image) if turned else image)
-    with opened(_encoded(image)) as picture:
-        return _upright(picture)
+            return _from_pillow(image if _orientation(image) == UPRIGHT else ImageOps.exif_transpose(image))
+    return in_full(_decoded(_encoded(image), may_reduce=False))
 
 
 def load_lazily(image: ImageInput) -> Picture:
     """`load`, but a large JPEG is decoded at a reduced size, which takes a fraction of the time and memory."""
     if isinstance(image, np.ndarray | Image.Image):
         return load(image)
-    with _unread(_encoded(image)) as picture, _named_errors():
-        width, height = picture.size
-        by = next((by for by in REDUCTIONS if width * height >= REDUCED_PIXELS * by * by), None)
-        if not by or not isinstance(picture, JpegImagePlugin.JpegImageFile) or not picture.fp:
-            return _upright(picture)
+    return _decoded(_encoded(image), may_reduce=True)
+
+
+def _decoded(file: Encoded, may_reduce: bool) -> Picture:
+    with _unread(file) as picture, _named_errors():
+        if not (isinstance(picture, JpegImagePlugin.JpegImageFile) and picture.fp):
+            picture.load()
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _from_pillow(picture)
+        orientation, (width, height) = _orientation(picture), picture.size
         picture.fp.seek(0)
-        content = picture.fp.read()
-        picture.draft(None, (width // by, height // by))
-        stored, reduced = picture.size, _upright(picture)
-    size = (width, height) if reduced.shape[1::-1] == stored else (height, width)
-    return Layered(reduced, size, lambda: load(content))
+        decode = partial(_from_jpeg, picture.fp.read(), orientation)
+    by = next((by for by in REDUCTIONS if may_reduce and width * height >= REDUCED_PIXELS * by * by), 1)
+    return decode(1) if by == 1 else Layered(decode(by), orientation.size((width, height)), lambda: decode(1))
+
+
+def _from_jpeg(content: bytes, orientation: Orientation, reduction: int) -> Pixels:
+    """OpenCV decodes straight into an array. Getting the pixels out of Pillow takes as long again as decoding them."""
+    flags = REDUCTIONS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION  # It would miss one that is given as XMP.
+    if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
+        raise ImageError(DAMAGED)
+    return orientation.apply(np.asarray(pixels))
+
+
+def _orientation(picture: Image.Image) -> Orientation:
+    return EXIF_ORIENTATIONS.get(picture.getexif().get(ExifTags.Base.Orientation, 1), UPRIGHT)
 
 
 def size_of(file: Encoded) -> tuple[int, int]:
     """The upright width and height, from the file's header."""
     with _unread(file) as picture, _named_errors():
-        width, height = picture.size
-        return (height, width) if picture.getexif().get(ExifTags.Base.Orientation, 1) > 4 else (width, height)
+        # Pillow turns a TIFF itself, and no other format.
+        return picture.size if picture.format == "TIFF" else _orientation(picture).size(picture.size)
 
 
 def tags_of(file: Encoded) -> dict[int, Any]:
@@ -127,13 +143,6 @@ def _unread(file: Encoded) -> Iterator[Image.Image]:
         yield picture
 
 
-def _upright(picture: Image.Image) -> Pixels:
-    with _named_errors():
-        picture.load()
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _from_pillow(picture)
-
-
 @contextmanager
 def _named_errors() -> Iterator[None]:
     try:
@@ -144,7 +153,7 @@ def _named_errors() -> Iterator[None]:
         raise ImageError(TOO_LARGE) from error
     # Pillow's plugins raise nearly any exception on damaged input.
     except Exception as error:
-        cause = getattr(error, "strerror", None) or f"the image is truncated or damaged ({str(error).strip()})"
+        cause = getattr(error, "strerror", None) or f"{DAMAGED} ({str(error).strip()})"
         raise ImageError(cause[0].lower() + cause[1:]) from error
 
 

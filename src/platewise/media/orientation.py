@@ -56,3 +56,7 @@ class Orientation(NamedTuple):
 
 
 UPRIGHT = Orientation()
+EXIF_ORIENTATIONS = {
+    2: Orientation(0, True), 3: Orientation(180), 4: Orientation(180, True), 5: Orientation(90, True),
+    6: Orientation(90), 7: Orientation(270, True), 8: Orientation(270),
+}  # fmt: skip

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin
 from platewise.errors import ImageError, UsageError
 from platewise.media.files import IMAGE_SUFFIXES, appearing_whole
 from platewise.media.images import depth_of
-from platewise.media.orientation import UPRIGHT, Orientation
+from platewise.media.orientation import EXIF_ORIENTATIONS, UPRIGHT
 from platewise.media.painting import Patch, luma_and_chroma, paint
 from platewise.media.panoramas import projection_tags
 
@@ -20,10 +20,6 @@ KEPT_TAGS = (Tag.Orientation, Tag.Make, Tag.Model, Tag.DateTime, Tag.Artist, Tag
 KEPT_CAMERA_TAGS = (
     Tag.DateTimeOriginal, Tag.ExposureTime, Tag.FNumber, Tag.ISOSpeedRatings, Tag.FocalLength, Tag.ColorSpace,
 )  # fmt: skip
-EXIF_ORIENTATIONS = {
-    2: Orientation(0, True), 3: Orientation(180), 4: Orientation(180, True), 5: Orientation(90, True),
-    6: Orientation(90), 7: Orientation(270, True), 8: Orientation(270),
-}  # fmt: skip
 QUALITY: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95},
     "WEBP": {"quality": 95},

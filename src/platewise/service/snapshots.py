@@ -9,7 +9,7 @@ import httpx
 from platewise.errors import ImageError, VideoError
 from platewise.media.addresses import public_name
 from platewise.media.frames import Frame
-from platewise.media.images import load
+from platewise.media.images import load, opened
 from platewise.media.orientation import Orientation
 from platewise.media.streams import STALL_TIMEOUT_S
 from platewise.media.trust import Trust
@@ -62,7 +62,9 @@ class Snapshots:
 
     def _fetch(self) -> Frame:
         try:
-            return Frame.of(load(self._download()), time.time(), self._orientation)
+            # Through Pillow: many cameras pad their JPEG files, and OpenCV would print a warning for every one.
+            with opened(self._download()) as picture:
+                return Frame.of(load(picture), time.time(), self._orientation)
         except httpx.HTTPError:
             raise VideoError(f"{self._name}: it cannot be reached") from None
         except (ImageError, KeyError, NotImplementedError):
