@@ -1,13 +1,17 @@
-"""What redaction covers and what it leaves: redaction.py [photos] [signs] [faces] [rendered] [real] [memory] [speed]"""
+"""What redaction covers and what it leaves.
 
+redaction.py [photos] [signs] [faces] [rendered] [real] [turned] [memory] [speed]
+"""
+
+import gc
 import json
 import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import clips
@@ -27,13 +31,16 @@ from platewise.media.painting import painted
 from platewise.media.pixels import Pixels
 from platewise.media.video import Video
 from platewise.redaction.changes import Changes
-from platewise.redaction.covers import GREY
+from platewise.redaction.covers import Painter
 from platewise.redaction.finding import TURNS, Finder
 from platewise.redaction.image import patches_for, plan_photo
-from platewise.redaction.judging import judged
-from platewise.redaction.places import Kind
+from platewise.redaction.judging import bare_vehicles, judged
+from platewise.redaction.pacing import Pace
+from platewise.redaction.places import Kind, Plan
 from platewise.redaction.request import Request
 from platewise.redaction.tracks import Linker
+from platewise.redaction.video import plan_video
+from platewise.vision.recognizer import default_recognizer
 
 SETS = ("openalpr", "romania-dashcam", "far", "crowded")
 FURTHER_SETS = ("tilted", "faults/sideways-photo", "faults/mirrored-photo")
@@ -57,9 +64,9 @@ class Coverage:
         rest = covered.copy()
         for x1, y1, x2, y2 in ((max(0, round(edge)) for edge in box) for box in plates):
             if (part := covered[y1:y2, x1:x2]).size:
-                self.plates.append(float(part.mean()))
+                self.plates.append(cv2.countNonZero(part) / part.size)
                 rest[y1:y2, x1:x2] = 0
-        self.elsewhere.append(float(rest.mean()))
+        self.elsewhere.append(cv2.countNonZero(rest) / rest.size)
 
     @property
     def hidden(self) -> int:
@@ -73,35 +80,30 @@ def texts_in(picture: Pixels) -> int:
     return len({plate.text for turn in TURNS for plate in platewise.read(turn.apply(picture)).plates} - {None})
 
 
-def of_photos(photos: Sequence[Photo], read_again: bool = True) -> Coverage:
-    coverage, recognizer = Coverage(), platewise.Recognizer()
+def covers_of(plan: Plan) -> Callable[[int], Pixels]:
+    """For a frame's number, what is wholly hidden. Grey has no soft edge, so on black it shows exactly that."""
+    black = np.zeros(plan.size[::-1], np.uint8)
+    painter = Painter([place for place in plan.places if place.covered], plan.size, "grey")
+    return lambda number: painted(black, painter.patches(lambda: black, plan.size, number))
+
+
+def of_photos(photos: Iterable[Photo], read_again: bool = True) -> Coverage:
+    coverage, recognizer = Coverage(), default_recognizer()
     for photo in photos:
-        places = plan_photo([frame := load(photo.image)], recognizer, Request.parse(recognizer)).places
-        # Grey has no soft edge, so on black it shows exactly what is wholly hidden.
-        coverage.add(painted(frame[..., 0] * 0, patches_for(frame, places, "grey")) // GREY[0], photo.boxes)
+        plan = plan_photo([frame := load(photo.image)], recognizer, Request.parse(recognizer))
+        coverage.add(covers_of(plan)(0), photo.boxes)
         if read_again:
-            coverage.texts += texts_in(load(encode(painted(frame, patches_for(frame, places, "blank")))))
+            coverage.texts += texts_in(load(encode(painted(frame, patches_for(frame, plan.places, "blank")))))
     return coverage
 
 
-def of_video(file: Path, truth: video.Truth, out: Path) -> Coverage:
-    platewise.redact(file, out, style="grey", overwrite=True, recognizer=platewise.Recognizer(threads=CORES))
-    coverage = Coverage()
-    with Video(str(file)) as before, Video(str(out)) as after:
-        for one, other, plates in zip(before.frames(), after.frames(), truth, strict=True):
-            coverage.add(_grey_patches(one.pixels, other.pixels), plates.values())
+def of_videos(videos: Iterable[tuple[Path, video.Truth]]) -> Coverage:
+    coverage, recognizer = Coverage(), platewise.Recognizer(threads=CORES)
+    for file, truth in videos:
+        covers = covers_of(plan_video(str(file), recognizer, Request.parse(recognizer), lambda _: None))
+        for number, plates in enumerate(truth):
+            coverage.add(covers(number), plates.values())
     return coverage
-
-
-def _grey_patches(before: Pixels, after: Pixels, tolerance: int = 9) -> Pixels:
-    """Patches of the cover's colour, without those that had it all along, as a grey road does."""
-
-    def grey(picture: Pixels, within: int) -> Pixels:
-        return cv2.inRange(picture, np.subtract(GREY, within), np.add(GREY, within))
-
-    changed = grey(after, tolerance) & ~grey(before, 2 * tolerance)
-    near_change = cv2.dilate(changed, np.ones((15, 15), np.uint8))
-    return (cv2.morphologyEx(grey(after, tolerance), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) & near_change) // 255
 
 
 def photos() -> None:
@@ -116,65 +118,75 @@ def signs() -> None:
 
 
 def faces() -> None:
-    coverage, folder = Coverage(), DATA / "dev" / "faces"
-    heights = []
+    coverage, folder, heights = Coverage(), DATA / "dev" / "faces", []
+    request = Request.parse(recognizer := default_recognizer(), faces=YUNET)
     for label in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()):
-        result, _ = platewise.redact_array(load(folder / label["image"]), faces=YUNET, style="grey")
-        coverage.add(cv2.inRange(result, GREY, GREY) // 255, label["faces"])
+        coverage.add(covers_of(plan_photo([load(folder / label["image"])], recognizer, request))(0), label["faces"])
         heights += [y2 - y1 for _, y1, _, y2 in label["faces"]]
-    hidden = np.array(coverage.plates) >= 0.5  # The boxes hold whole heads.
     for least in (0, 20, 32):
-        print(
-            f"faces {least} px high or more: {hidden[np.array(heights) >= least].sum()} of",
-            sum(h >= least for h in heights),
-        )
+        hidden = np.array(coverage.plates)[np.array(heights) >= least] >= 0.5  # The boxes hold whole heads.
+        print(f"faces {least} px high or more: {hidden.sum()} of {len(hidden)}")
 
 
 def rendered() -> None:
     for kind in clips.KINDS:
-        total = Coverage()
-        for seed in clips.TEST_SEEDS:
-            each = of_video(*video.rendered(kind, seed)[1:], testsets.WORK / "redacted.mp4")
-            total = Coverage(total.plates + each.plates, total.elsewhere + each.elsewhere)
-        print(f"{kind:16}", total, flush=True)
+        print(f"{kind:16}", of_videos(video.rendered(kind, seed)[1:] for seed in clips.TEST_SEEDS), flush=True)
+
+
+def _redacted(file: Path) -> tuple[platewise.Redaction, Path]:
+    """The copy and its review stay in the work folder, to be looked at."""
+    folder = testsets.WORK / "redacted" / f"{file.parent.name}-{file.stem}"
+    out, recognizer = folder / file.name, platewise.Recognizer(threads=CORES)
+    return platewise.redact(file, out, review=folder / "review", overwrite=True, recognizer=recognizer)[0], out
 
 
 def real() -> None:
-    """The street videos, and those that lie wrongly. Every fifth frame is compared, and read."""
-    wrong = [file for kind in ("sideways", "mirrored") for file in sorted(DATA.glob(f"faults/{kind}-video/*.mp4"))]
-    for file in (*REAL, *wrong):
-        out = testsets.WORK / f"redacted-{file.parent.name}-{file.name}"
-        (record,) = platewise.redact(file, out, overwrite=True, recognizer=platewise.Recognizer(threads=CORES))
-        changed, texts = [], 0
+    for file in REAL:
+        (record, out), changed = _redacted(file), []
         with Video(str(file)) as before, Video(str(out)) as after:
-            for one, other in islice(zip(before.frames(), after.frames(), strict=True), 0, None, 5):
-                difference = cv2.absdiff(*(cv2.blur(frame.pixels, (3, 3)) for frame in (one, other)))
+            for pair in islice(zip(before.frames(), after.frames(), strict=True), 0, None, 5):
+                difference = cv2.absdiff(*(cv2.blur(frame.pixels, (3, 3)) for frame in pair))
                 changed.append(1 - cv2.inRange(difference, (0, 0, 0), (VISIBLE,) * 3).mean() / 255)
-                texts += texts_in(other.pixels) if file in wrong else 0
         facts = f"{record.plates} plates, {len(record.unsure)} places to check, {np.mean(changed):.2%} changed"
-        print(f"{file.parent.name}/{file.name:20} {facts}", f"{texts} texts read" * (file in wrong), flush=True)
+        print(f"{file.name:22} {facts}", flush=True)
+
+
+def turned() -> None:
+    for kind in ("sideways-video", "mirrored-video"):
+        texts = []
+        for file in sorted((DATA / "faults" / kind).glob("*.mp4")):
+            with Video(str(_redacted(file)[1])) as copy:
+                texts += [texts_in(frame.pixels) for frame in copy.frames()]
+        print(f"{kind:22} texts read from {len(texts)} frames of the results: {sum(texts)}", flush=True)
 
 
 def memory() -> None:
     """Only tracks and covers grow with a video. So the busiest one's finds are played over and over, with no search."""
-    finder = Finder(platewise.Recognizer())
+    finder, pace = Finder(default_recognizer()), Pace()
     with Video(str(DATA / "dev" / "videos" / "motorway.mp4")) as clip:
-        rate = clip.rate
         seen = [
-            (frame.size, frame.thumbnail(), finder.search(frame.pixels, thorough=number % 3 == 0))
-            for number, frame in enumerate(clip.frames())
+            (frame.thumbnail(), finder.search(frame.pixels, thorough=pace.thorough) if pace.admits(frame) else [])
+            for frame in clip.frames()
         ]
-    peaks = []
-    for seconds in (10, 20, 50):  # The first run pays for imports and caches.
+        size, rate = (clip.stream.width, clip.stream.height), clip.rate
+
+    def held(plays: int) -> int:
+        """The bytes of all tracks and all covers together. A peak would also count what each step needs in passing."""
         tracemalloc.start()
-        changes, linker = Changes(seen[0][0]), Linker(frozenset(), rate)
-        for number, (_, thumbnail, finds) in enumerate(islice(cycle(seen), round(seconds * rate))):
+        changes, linker = Changes(size), Linker(frozenset(), rate)
+        for number, (thumbnail, finds) in enumerate(seen * plays):
             changes.add(number / rate, thumbnail)
-            linker.add(number, number / rate, [find for find in finds if find.kind is Kind.PLATE])
-        judged(linker.tracks(), changes)
-        peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
+            linker.add(number, number / rate, finds)
+        tracks = linker.tracks()
+        places = judged([track for track in tracks if track.kind is Kind.PLATE], changes)
+        places += bare_vehicles([track for track in tracks if track.kind is Kind.VEHICLE], places, changes)
+        gc.collect()
+        used = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-    print(f"memory: {(peaks[2] - peaks[1]) * 3600 / 30:.0f} MB more for an hour")
+        return used
+
+    _, short, long = map(held, (1, 1, 4))  # The first pays for imports and caches.
+    print(f"memory: {(long - short) / (3 * len(seen)) * rate * 3600 / 1e6:.0f} MB more for an hour")
 
 
 def speed() -> None:
@@ -191,6 +203,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (photos, signs, faces, rendered, real, memory, speed)}
+    parts = {part.__name__: part for part in (photos, signs, faces, rendered, real, turned, memory, speed)}
     for part in sys.argv[1:] or parts:
         parts[part]()

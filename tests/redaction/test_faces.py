@@ -40,7 +40,7 @@ def test_a_face_is_covered_only_when_asked(portrait, turn):
 def test_a_face_stays_covered_in_a_frame_where_it_is_not_found(portrait, tmp_path, monkeypatch):
     (pixels, face), find, calls = portrait, faces.FaceFinder.find, iter(range(999))
     monkeypatch.setattr(faces.FaceFinder, "find", lambda self, frame: [] if next(calls) == 2 else find(self, frame))
-    source = films.write(tmp_path / "in.mp4", [pixels] * 5)
+    source = films.write(tmp_path / "in.mp4", [pixels] * 4, times=[0, 300, 600, 900])
     (record,) = platewise.redact(source, tmp_path / "out.mp4", faces=redaction.YUNET)
     with Video(str(tmp_path / "out.mp4")) as video:
         assert record.faces >= 1 and all(frame.pixels[face].std((0, 1)).max() < 3 for frame in video.frames())

@@ -5,13 +5,10 @@ import subprocess
 import sys
 
 import av
-import clips
 import cv2
 import films
 import numpy as np
 import pytest
-import redaction
-import testsets
 from cameras import wait_until
 from PIL import ExifTags, Image, ImageCms
 
@@ -20,7 +17,7 @@ from platewise.media.images import load, opened, save
 from platewise.media.orientation import Orientation
 from platewise.media.video import Video
 from platewise.redaction.covers import GREY
-from platewise.synthetic.scenes import street_with_car
+from platewise.synthetic.scenes import street, street_with_car
 
 
 def spread(pixels, box):
@@ -242,26 +239,27 @@ def test_covers_keep_their_place_when_the_size_changes(tmp_path):
             assert spread(frame.pixels, box) < 3 and all(np.abs(area - np.array(GREY)).max() < 8 for area in areas)
 
 
+def test_a_cover_that_starts_after_the_end_is_refused(tmp_path):
+    source = films.write(tmp_path / "in.mp4", [frame for frame, _ in films.crossing(count=5)])
+    with pytest.raises(platewise.UsageError, match=r"starts at 3 seconds, and the video lasts only 0\.5"):
+        platewise.redact(source, tmp_path / "out.mp4", covers=["0,0,50,50@3-4"])
+
+
+def test_a_plate_that_shows_in_one_frame_of_a_still_scene_is_covered(tmp_path):
+    ((flash, box),) = films.crossing(count=1)
+    frames = [flash if number == 10 else street(640, 360) for number in range(20)]
+    platewise.redact(films.write(tmp_path / "in.mp4", frames, range(0, 400, 20)), tmp_path / "out.mp4")
+    with Video(str(tmp_path / "out.mp4")) as video:
+        assert spread(list(video.frames())[10].pixels, box) < 3
+
+
 def test_a_damaged_or_interrupted_video_leaves_no_output(cli, tmp_path):
     (tmp_path / "in").mkdir()
-    file = films.write(tmp_path / "in/a.mp4", [frame for frame, _ in films.crossing()] * 10, movflags="faststart")
-    (tmp_path / "cut.mp4").write_bytes(file.read_bytes()[:60000])
+    file = films.write(tmp_path / "in/a.mp4", [frame for frame, _ in films.crossing()] * 4, movflags="faststart")
+    (tmp_path / "cut.mp4").write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert "damaged" in cli("redact", "cut.mp4", "--out", "clean.mp4", status=1).stderr
     assert not (tmp_path / "clean.mp4").exists()
     with subprocess.Popen([sys.executable, "-m", "platewise", "redact", "in", "--out", "out"], cwd=tmp_path) as process:
         wait_until(lambda: (tmp_path / "out/UNFINISHED.txt").exists() and list(tmp_path.glob("out/.*.partial")), 120)
         process.send_signal(signal.SIGTERM)
     assert process.returncode != 0 and [file.name for file in (tmp_path / "out").iterdir()] == ["UNFINISHED.txt"]
-
-
-@pytest.mark.parametrize("kind", clips.KINDS)
-def test_no_frame_of_a_rendered_video_leaks(kind, rendered, tmp_path):
-    coverage = redaction.of_video(*rendered(kind)[1:], tmp_path / "out.mp4")
-    assert coverage.hidden == len(coverage.plates) > 0
-
-
-@pytest.mark.skipif(not testsets.TEST.exists(), reason="no test sets: see docs/benchmarks.md")
-def test_real_plates_are_covered_and_little_else():
-    coverage = redaction.of_photos([photo for name in redaction.SETS for photo in testsets.photos(name)[::5]])
-    assert coverage.texts == 0
-    assert coverage.hidden >= 0.99 * len(coverage.plates) and np.mean(coverage.elsewhere) <= 0.03

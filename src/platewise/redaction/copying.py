@@ -1,5 +1,6 @@
 """One file in, and its copy out."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -85,7 +86,9 @@ class Copier:
         source, out = Path(job.source), Path(job.out)
         container_for(out)
         with Video(address := str(source.absolute())) as video:
-            duration = video.duration or float("inf")
+            duration = video.duration or math.inf
+            # Recordings that were joined end to end last longer than their header says.
+            self.request.check_fit(next(video.frames()).size, math.inf if video.joinable else duration)
         if job.saved:
             plan = job.saved.for_file(source)
             plan = replace(plan, places=plan.places + areas_in(address, self.request))

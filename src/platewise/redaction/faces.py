@@ -82,5 +82,7 @@ def _fetched() -> str:
 
     try:
         return hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False)
-    except OSError as error:
-        raise ModelError(f"cannot fetch {REPOSITORY} from huggingface.co: save its {FILE}, and give that") from error
+    except Exception as error:  # It lets some errors of its HTTP client through, such as a proxy's refusal.
+        cause = str(error.__cause__ or error).partition("\n")[0].rstrip(".")
+        advice = f"save its {FILE}, and give that"
+        raise ModelError(f"cannot fetch {REPOSITORY} from huggingface.co ({cause}): {advice}") from error

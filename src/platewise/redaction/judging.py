@@ -10,6 +10,7 @@ import numpy as np
 from platewise.geometry import Floats, bounds
 from platewise.redaction.changes import Changes
 from platewise.redaction.outlines import lengths, padded
+from platewise.redaction.pacing import LONGEST_REST_S
 from platewise.redaction.paths import cover_path
 from platewise.redaction.places import FOUND_PLATES, Kind, Place, Places
 from platewise.redaction.report import BARE_VEHICLE, LEFT_OPEN, LOST_PLATE, WEAK_DETECTION, Doubt
@@ -18,7 +19,7 @@ from platewise.redaction.tracks import FRAME, KEEP, LONGEST_GAP_S, QUAD, SCORE, 
 from platewise.results import Box
 from platewise.vision.reader import LEGIBLE_WIDTH
 
-RUN_ON_S, WEAK_RUN_ON_S = 1.0, 0.2
+RUN_ON_S, WEAK_RUN_ON_S = 1.0, LONGEST_REST_S
 STEADIED_MARGIN = 0.65
 """The share of a photo's margin that corners need when they come from several frames."""
 LASTING_S = 0.5

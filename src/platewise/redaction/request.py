@@ -72,5 +72,12 @@ class Request:
         finder = None if faces is None else FaceFinder(checked_path(faces, "faces"))
         return cls(areas, frozenset(comparable(plain(plate)) for plate in typed), style, finder)
 
+    def check_fit(self, size: Size, seconds: float) -> None:
+        """Refuse a cover that would hide nothing of a video: now, and not after an hour's search."""
+        self.areas(size)
+        for cover in self.covers:
+            if cover.start > seconds:
+                raise UsageError(f"a cover starts at {cover.start:g} seconds, and the video lasts only {seconds:.1f}")
+
     def areas(self, size: Size, times: Sequence[float] = (0.0,)) -> list[Place]:
         return [cover.place(size, times) for cover in self.covers]

@@ -1,10 +1,9 @@
-"""Planning the covers of one video: a search of every frame, and then of the painted frames until they are clean."""
+"""Planning the covers of one video: a search of its frames, and then of the painted frames until they are clean."""
 
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +21,7 @@ from platewise.redaction.changes import CUT_NEIGHBOURS, Changes
 from platewise.redaction.covers import Painter
 from platewise.redaction.finding import MOST_ROUNDS, TURNS, Find, Finder, uncovered
 from platewise.redaction.judging import bare_vehicles, judged
+from platewise.redaction.pacing import Novelty, Pace
 from platewise.redaction.places import Kind, Place, Plan
 from platewise.redaction.report import STILL_FOUND, Doubt
 from platewise.redaction.request import Request
@@ -30,8 +30,6 @@ from platewise.redaction.tracks import Linker, Track
 from platewise.results import Box
 from platewise.vision.recognizer import Recognizer
 
-THOROUGH_EVERY_S = 0.095
-"""The frames between get the search that `read` makes, which costs a quarter as much: a plate can flash by in one."""
 PROBE_EVERY_S, CHECK_EVERY_S = 0.25, 1.0
 """How often a video that gave no text is searched turned, and how often every painted one is."""
 AROUND_A_LEAK_S = 2.0
@@ -62,7 +60,6 @@ class _Search:
         self._address, self._finder, self._request, self._progress = address, finder, request, progress
         with Video(address) as video:
             self.size, self._rate, self._duration = next(video.frames()).size, video.rate, video.duration or math.inf
-        request.areas(self.size)  # An area outside the picture is refused now, and not after an hour's search.
         self._changes = Changes(self.size)
         self._places: list[Place] = []
         self._vehicles: list[Track] = []
@@ -79,33 +76,42 @@ class _Search:
 
     def _search_turned(self) -> None:
         """Search the whole video again if it lies on its side or its head. Covers could hide that, so it has none."""
-        found = self._leaks(self._frames(self._every(PROBE_EVERY_S), []), TURNS[1:])
+        novelty, probes = Novelty(), self._frames(self._every(PROBE_EVERY_S), [])
+        found = self._leaks((each for each in probes if novelty.admits(each[1])), TURNS[1:])
         texts = {turn: sum(f.confidence == 1 for each in found[turn].values() for f in each) for turn in found}
         if any(texts.values()):
             turn, self._vehicles = max(texts, key=texts.__getitem__), []
             upright = [replace(p, kind=Kind.SAME_PLATE, doubt=None) for p in self._places if p.kind is Kind.PLATE]
             upright += [place for place in self._places if place.kind is Kind.FACE]
-            self._places = upright + judged(
-                self._tracks(turn, self._frames(repeat(True), []), found[turn]), self._changes
-            )
+            every = self._frames(np.ones(len(self._changes.times), bool), [])
+            self._places = upright + judged(self._tracks(turn, every, found[turn]), self._changes)
 
     def _search_until_clean(self) -> None:
-        times = np.frombuffer(self._changes.times)
         due = checked = self._every(CHECK_EVERY_S)
         for _ in range(MOST_ROUNDS):
-            if not (leaks := self._leaks(self._frames(due, self._places), TURNS)):
-                return
+            leaks, known = self._leaks(self._frames(due, self._places), TURNS), len(self._places)
             due = np.zeros_like(checked)
             for turn, found in leaks.items():
-                near = np.zeros_like(checked)
-                for at in times[list(found)]:
-                    near[times.searchsorted(at - AROUND_A_LEAK_S) : times.searchsorted(at + AROUND_A_LEAK_S)] = True
+                near = self._around(found)
                 tracks = self._tracks(turn, self._frames(near, self._places), found, with_vehicles=False)
-                self._places += judged([track for track in tracks if track.score >= SURE], self._changes)
-                due |= checked & near
-        for number, (find, *_) in (each for found in leaks.values() for each in found.items()):
-            doubt = Doubt(find.box.clipped(Box(0, 0, *self.size)), STILL_FOUND, times[number], times[number])
-            self._places.append(Place(Kind.SAME_PLATE, np.array([number]), find.quad[None], True, number, doubt))
+                # What the frames around it do not bear out is a flicker, and would only be found again.
+                if sure := [track for track in tracks if track.score >= SURE]:
+                    self._places += judged(sure, self._changes)
+                    due |= checked & near
+            if not due.any():
+                return
+        self._places[known:] = map(self._doubted, self._places[known:])
+
+    def _around(self, numbers: Iterable[int]) -> NDArray[np.bool_]:
+        times = np.frombuffer(self._changes.times)
+        near = np.zeros(len(times), bool)
+        for at in times[list(numbers)]:
+            near[times.searchsorted(at - AROUND_A_LEAK_S) : times.searchsorted(at + AROUND_A_LEAK_S)] = True
+        return near
+
+    def _doubted(self, late: Place) -> Place:
+        start, end = (self._changes.times[late.frames[index]] for index in (0, -1))
+        return replace(late, doubt=Doubt(late.reach.clipped(Box(0, 0, *self.size)), STILL_FOUND, start, end))
 
     def _every(self, seconds: float) -> NDArray[np.bool_]:
         return np.diff(np.frombuffer(self._changes.times) // seconds, prepend=-1) > 0
@@ -122,12 +128,12 @@ class _Search:
                     yield held.popleft()
         yield from held
 
-    def _frames(self, wanted: Iterable[bool], places: list[Place]) -> Iterator[Covered]:
+    def _frames(self, wanted: NDArray[np.bool_], places: list[Place]) -> Iterator[Covered]:
         """The frames that are wanted. A kept plate is hidden too, as it is no leak."""
         hidden = [place for place in places if place.covered or place.kind is Kind.KEPT_PLATE]
         painter = Painter(hidden, self.size, self._request.style)
         with Video(self._address) as video:
-            for number, (frame, is_wanted) in enumerate(zip(video.frames(), wanted, strict=False)):
+            for number, (is_wanted, frame) in enumerate(zip(np.trim_zeros(wanted, "b"), video.frames(), strict=False)):
                 if is_wanted:
                     self._progress(SEARCHING_SHARE + (1 - SEARCHING_SHARE) * number / len(self._changes.times))
                     yield number, frame, patches_in(frame, number, painter)
@@ -138,11 +144,8 @@ class _Search:
     ) -> list[Track]:  # fmt: skip
         """The tracks of plates and faces. Those of vehicles are put aside."""
 
-        def paced() -> Iterator[tuple[int, Frame, list[Patch], bool]]:
-            last = -math.inf
-            for number, frame, patches in frames:
-                last = frame.time if (thorough := frame.time - last >= THOROUGH_EVERY_S) else last
-                yield number, frame, patches, thorough
+        pace = Pace()
+        paced = ((n, frame, patches, pace.thorough) for n, frame, patches in frames if pace.admits(frame, n in known))
 
         def search(job: tuple[int, Frame, list[Patch], bool]) -> tuple[int, float, list[Find]]:
             number, frame, patches, thorough = job
@@ -153,7 +156,7 @@ class _Search:
             return number, frame.time, finds
 
         linker, shot = Linker(self._request.keep, self._rate), 0
-        for number, at, finds in in_order(search, paced(), self._finder.recognizer.threads):
+        for number, at, finds in in_order(search, paced, self._finder.recognizer.threads):
             if shot != (shot := self._changes.shot(number).start):
                 linker.cut()
             linker.add(number, at, finds)
