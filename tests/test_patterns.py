@@ -1,6 +1,6 @@
 import pytest
 
-from platewise.text import fits, pattern
+from platewise.patterns import fits, pattern
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The rules of plate text: how it is folded, compared and matched.
+"""The rules of plate text: how it is folded and compared.
 
 A plate's `text` is upper case with no separators, with A-Z for Latin letters and 0-9 for digits.
 Its `printed` form keeps the gaps, the accents and the plate's own digits.
@@ -7,15 +7,11 @@ Both run from left to right as the characters stand, also in Arabic script.
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from itertools import accumulate
 
 from rapidfuzz.distance import Levenshtein
 
 LONGEST_TEXT = 14
-DOUBTFUL_UNDER, MOST_DOUBTFUL = 0.95, 2
-"""A search takes the least sure characters of a text, if they are under this, for any character."""
 _ARABIC_LETTER = "[\u0621-\u064a\u066e-\u06d3]"
 _COUNTRY_NAMES = {"تونس": " TU ", "ايران": " "}
 # Persian and Egyptian forms of letters, and the stroke that only lengthens one.
@@ -97,41 +93,6 @@ def grouped_otherwise(typed: str, printed: str) -> bool:
     ours, theirs = (set(accumulate(map(len, groups(form)))) for form in (typed, printed))
     runs = (set(range(run.start() + 1, run.end())) for run in re.finditer("[A-Z]+", plain(typed)))
     return any(inside & (ours - theirs) and inside & (theirs - ours) for inside in runs)
-
-
-def pattern(typed: str) -> str:
-    """A search as a person types it, as a glob over `comparable` texts, for `fits` or SQLite's GLOB.
-
-    `?` is any one character and `*` any run. A search with neither is for any part of a text.
-    """
-    glob = comparable("".join(groups(typed.replace("\u061f", "?"), wildcards=True)))
-    return re.sub(r"\*+", "*", glob if re.search(r"[?*]", glob) else f"*{glob}*")
-
-
-def is_pattern(typed: str) -> bool:
-    """Whether it asks for something. Separators alone would ask for everything."""
-    return bool(groups(typed.replace("\u061f", "?"), wildcards=True))
-
-
-def doubtful(text: str, confidences: Sequence[float]) -> str | None:
-    """A `comparable` text with _ for each doubtful character, or None if it has none. Store it for `loosened`."""
-    least = sorted((chance, index) for index, chance in enumerate(confidences))[:MOST_DOUBTFUL]
-    places = {index for chance, index in least if chance < DOUBTFUL_UNDER}
-    return "".join("_" if index in places else c for index, c in enumerate(comparable(text))) if places else None
-
-
-def loosened(glob: str) -> str | None:
-    """The glob that a `doubtful` text fits if it could be what a `pattern` asks for.
-
-    None for a pattern with so few characters that doubtful ones could stand for them all.
-    """
-    loose, characters = re.subn(r"[^?*]", r"[\g<0>_]", glob)
-    return loose if characters > MOST_DOUBTFUL else None
-
-
-def fits(text: str, glob: str) -> bool:
-    """Whether a text is one that a `pattern` asks for."""
-    return fnmatchcase(comparable(text), glob)
 
 
 def as_it_stands(printed: str) -> str:

@@ -9,10 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from platewise import text
 from platewise.errors import PlatewiseError, UsageError
 from platewise.footage.query import Query
+from platewise.patterns import doubtful, loosened
 from platewise.results import Box, Hit, Vehicle
+from platewise.text import comparable
 
 APPLICATION_ID, FORMAT = int.from_bytes(b"PWix"), 1
 BUSY_WAIT_S = 60.0
@@ -155,7 +156,7 @@ class Index:
 
     def search(self, query: Query, names: Mapping[int, str]) -> tuple[list[Hit], int]:
         """The hits in these files, exact ones first and then by time, and how many were left out for having no time."""
-        values: dict[str, object] = {"glob": query.glob, "loose": text.loosened(query.glob), "colour": query.colour}
+        values: dict[str, object] = {"glob": query.glob, "loose": loosened(query.glob), "colour": query.colour}
         values |= {"files": json.dumps(list(names)), "kinds": json.dumps(query.kinds)}
         tests = ["file IN (SELECT value FROM json_each(:files))", "(plate GLOB :glob OR doubtful GLOB :loose)"]
         tests += ["kind IN (SELECT value FROM json_each(:kinds))"] * bool(query.kinds)
@@ -180,7 +181,7 @@ def _columns(found: Found) -> tuple[object, ...]:
     record, time = found
     plate, vehicle = record["text"] or "", record["vehicle"] or {}
     return (
-        text.comparable(plate), text.doubtful(plate, record["character_confidences"]),
+        comparable(plate), doubtful(plate, record["character_confidences"]),
         vehicle.get("kind"), vehicle.get("colour"),
         time and time.replace(tzinfo=UTC).timestamp(), time and _zone(time),
         record.get("last_seen", 0) - record.get("first_seen", 0), json.dumps(record),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import TypeAlias
 
-from platewise import text
+from platewise import patterns
 from platewise.errors import UsageError, checked
 from platewise.results import COLOURS, KINDS
 
@@ -21,7 +21,7 @@ VAN = ("car", "truck")
 @dataclass(frozen=True)
 class Query:
     glob: str
-    """A `text.pattern`."""
+    """A `patterns.pattern`."""
     since: datetime | None = None
     until: datetime | None = None
     kinds: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class Query:
         colour: str | None = None,
     ) -> "Query":  # fmt: skip
         """From what a person gives. A time with no zone is local, and a date alone is the whole day."""
-        if not text.is_pattern(checked(pattern, str, "pattern")) or len(pattern) > LONGEST_PATTERN:
+        if not patterns.is_pattern(checked(pattern, str, "pattern")) or len(pattern) > LONGEST_PATTERN:
             raise UsageError(f"{pattern!r} is no pattern: give up to {LONGEST_PATTERN} letters, digits, ? and *")
         first, last = _moment(since, "since", 0), _moment(until, "until", 1)
         if first and last and first >= last:
@@ -41,7 +41,7 @@ class Query:
         kind = None if kind is None else _one_of(kind, (*KINDS, "van"), "kind")
         kinds = VAN if kind == "van" else (kind,) if kind else ()
         colour = None if colour is None else _one_of(colour, COLOURS, "colour")
-        return cls(text.pattern(pattern), first, last, kinds, colour)
+        return cls(patterns.pattern(pattern), first, last, kinds, colour)
 
 
 def _one_of(given: str, names: tuple[str, ...], what: str) -> str:

@@ -9,11 +9,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from platewise.patterns import pattern
 from platewise.service.database import Database, StoreError
 from platewise.service.pictures import PICTURES, Pictures
 from platewise.service.records import Entry, Record, completed, own_name
 from platewise.service.schema import folded
-from platewise.text import comparable, pattern, plain
+from platewise.text import comparable, plain
 
 FILTERS: dict[str, tuple[str, Callable[[Any], object] | None]] = {
     # The + keeps SQLite to the index that is in order of time, and holds all that is asked about.

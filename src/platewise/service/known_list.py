@@ -6,13 +6,13 @@ from threading import RLock
 from typing import NamedTuple
 
 from platewise.errors import UsageError
+from platewise.patterns import fits, is_pattern, pattern
 from platewise.service.gate import KnownPlates
 from platewise.service.known import Known
 from platewise.service.recorder import Recorder
 from platewise.service.settings import Settings
 from platewise.service.sheets import from_csv
 from platewise.service.store import Store
-from platewise.text import fits, is_pattern, pattern
 
 
 class Listed(NamedTuple):

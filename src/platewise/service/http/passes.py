@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import AfterValidator, BaseModel, Field
 
+from platewise.patterns import is_pattern
 from platewise.results import COLOURS
 from platewise.service import exports
 from platewise.service.http import replies
@@ -14,7 +15,7 @@ from platewise.service.known import check_plate
 from platewise.service.records import Record
 from platewise.service.service import Service
 from platewise.service.settings import Outcome, Section
-from platewise.text import as_printed, comparable, is_pattern, plain
+from platewise.text import as_printed, comparable, plain
 
 
 class Filters(Section):
