@@ -85,6 +85,8 @@ class Feed:
 
     def _drain(self, video: Video) -> None:
         with video:
+            if self.live and not video.live:
+                raise VideoError(f"{self.name}: it gives a recording in place of its stream")
             for count, frame in enumerate(video.frames()):
                 if self._closed.is_set():
                     return

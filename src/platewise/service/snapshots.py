@@ -18,6 +18,10 @@ STEP_S = 0.2
 MOST_BYTES = 30_000_000
 
 
+class Endless(VideoError):
+    """The reply goes on and on, as a stream's does."""
+
+
 class Snapshots:
     """Like a live `Feed`. Raises `VideoError` if the address gives no picture, as a stream's does not."""
 
@@ -65,7 +69,7 @@ class Snapshots:
             # Through Pillow: many cameras pad their JPEG files, and OpenCV would print a warning for every one.
             with opened(self._download()) as picture:
                 return Frame.of(load(picture), time.time(), self._orientation)
-        except httpx.HTTPError:
+        except (httpx.HTTPError, UnicodeError):
             raise VideoError(f"{self._name}: it cannot be reached") from None
         except (ImageError, KeyError, NotImplementedError):
             raise VideoError(f"{self._name}: it gives no picture that can be read") from None
@@ -79,10 +83,12 @@ class Snapshots:
                 self._client.auth = httpx.DigestAuth(*self._login) if digest else httpx.BasicAuth(*self._login)
                 reply.close()
                 return self._download()
-            if not (reply.is_success and reply.headers.get("content-type", "").lower().startswith("image/")):
+            if not reply.is_success:
                 raise VideoError(f"{self._name}: it answered {reply.status_code}, with no picture")
+            if reply.headers.get("content-type", "").lower().startswith(("multipart/", "video/")):
+                raise Endless(f"{self._name}: it gives a stream, and no single picture")
             for chunk in reply.iter_bytes():
                 content += chunk
                 if len(content) > MOST_BYTES or time.monotonic() > deadline:
-                    raise VideoError(f"{self._name}: its picture does not end")
+                    raise Endless(f"{self._name}: its picture does not end")
         return bytes(content)

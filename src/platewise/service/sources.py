@@ -2,7 +2,7 @@
 
 import re
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from platewise.errors import VideoError
 from platewise.media.addresses import public_name, scheme_of
@@ -10,7 +10,7 @@ from platewise.media.feed import Feed
 from platewise.media.frames import Frame
 from platewise.media.orientation import Orientation
 from platewise.service import settings
-from platewise.service.snapshots import Snapshots
+from platewise.service.snapshots import Endless, Snapshots
 
 FIRST_FRAME_S = 15.0
 ADVICE = {
@@ -26,15 +26,25 @@ ADVICE = {
 def open_camera(given: settings.Camera) -> Feed | Snapshots:
     """A live source, or `VideoError`."""
     address, orientation = given.url.get_secret_value(), Orientation(given.turn, given.mirror)
-    if scheme_of(address) in ("http", "https"):
-        with suppress(VideoError):
-            return Snapshots(address, given.trust, orientation)
+    on_the_web = scheme_of(address) in ("http", "https")
+    # As a stream first, which is so opened only once: small cameras serve one viewer, and are slow to see one leave.
     try:
         feed = Feed(address, given.trust, orientation)
     except VideoError as error:
+        if on_the_web:
+            # FFmpeg lacks the newer kinds of Digest login.
+            with suppress(VideoError):
+                return Snapshots(address, given.trust, orientation)
         cause = str(error).removeprefix(f"{public_name(address)}: ")
         advice = (words for sign, words in ADVICE.items() if re.search(sign, cause, re.IGNORECASE))
         raise VideoError(f"{public_name(address)}: {next(advice, cause)}") from None
+    # FFmpeg does not tell one picture from a bare run of them.
+    if on_the_web and re.fullmatch(r"image2|\w+_pipe", feed.video.form):
+        with ExitStack() as unwanted:
+            unwanted.callback(feed.close)
+            with suppress(Endless):
+                return Snapshots(address, given.trust, orientation)
+            unwanted.pop_all()
     if not feed.live:
         feed.close()
         raise VideoError("its address gives a recording, which must not open gates")

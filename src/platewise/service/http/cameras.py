@@ -70,7 +70,8 @@ def routes(service: Service) -> APIRouter:
         """Fetch one picture, and keep nothing. With a `name`, what is left out is taken from that camera."""
         fields = camera.laid_over(service.configuration.saved["cameras"].get(camera.name or "", {}))
         if in_file := service.configuration.in_file.get(camera.name or ""):
-            given = named(in_file.name).given.model_copy(update=camera.model_dump(include={"turn", "mirror"}))
+            turning = camera.model_dump(include={"turn", "mirror"}, exclude_unset=True)
+            given = named(in_file.name).given.model_copy(update=turning)
         elif "url" in fields:
             given = camera_from(fields, "test", service.configuration.certificates)
         else:
