@@ -13,7 +13,7 @@ from platewise.synthetic.lettering import spell
 from platewise.synthetic.scenes import CAR_SIZE, car, park, street
 from platewise.text import plain
 
-PAINTS = {"red": (45, 40, 165), "blue": (150, 80, 30), "silver": (165, 165, 160), "green": (60, 105, 40)}
+PAINTS = {"red": (45, 40, 165), "blue": (150, 80, 30), "grey": (165, 165, 160), "green": (60, 105, 40)}
 FRAME, CAR_WIDTH = (960, 540), 420
 WHY = {
     "match": ["the text is exact", "confidence 0.993, of 0.9 needed", "4 fresh reads agree, of 3 needed", "on a car"],

@@ -17,7 +17,7 @@ NOW = time.time()
 PASSES = (
     passing("PW27 XKD", NOW - 60, "entry", "red", outcome="match", name="Flat 4"),
     passing("7PWX 042", NOW - 420, "exit", "blue"),
-    passing("XY34 ZZZ", NOW - 1100, None, "silver", outcome="denied", name="Former tenant"),
+    passing("XY34 ZZZ", NOW - 1100, None, "grey", outcome="denied", name="Former tenant"),
     passing("M 4821 TK", NOW - 1900, "entry", "green", outcome="match", name="Cleaning firm"),
     passing("AB12 CDF", NOW - 2500, "entry", "blue", outcome="near", name="Flat 1", known_plate="AB12CDE"),
 )

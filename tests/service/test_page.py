@@ -21,6 +21,7 @@ from sample_site import passing
 from serving import Served
 
 from platewise.media.images import encode
+from platewise.results import COLOURS
 from platewise.service.store import Store
 from platewise.synthetic.scenes import street_with_car
 
@@ -80,7 +81,7 @@ def served(tmp_path_factory, size):
                 passing("KT58 WXB", now - 90000, None, "red", outcome="match", name="<b>Van</b>"),
                 passing("LM63 RTO", now - 4 * 3600, "entry", "blue"),
                 passing("KT58 WXB", now - 900, "entry", "red", outcome="match", name="<b>Van</b>"),
-                passing("KT58 WXE", now - 600, None, "silver", outcome="near", name="Ada", known_plate="KT58WXB"),
+                passing("KT58 WXE", now - 600, None, "grey", outcome="near", name="Ada", known_plate="KT58WXB"),
                 passing("١٢٣ ج ب أ", now - 300),
             )
             yield served
@@ -237,6 +238,7 @@ def test_search_lives_in_the_address_and_the_list_goes_to_its_end(user):
     page.reload()
     expect(page.locator(".pass")).to_contain_text(["<b>Van</b>"] * 2)
     page.get_by_text("More filters").click()
+    expect(page.get_by_label("Colour").locator("option")).to_have_text(["All", *map(str.capitalize, COLOURS)])
     user.fill({"Plate": "", "Name": "", "From": DAY, "To": DAY})
     user.choose("Outcome", "Allowed")
     day = {"outcome": "match", "since": f"{DAY}T00:00Z", "until": f"{DAY}T23:59:59.999Z"}

@@ -10,7 +10,7 @@ export const title = "Passes";
 
 const PAGE = 50;
 const KINDS = ["car", "truck", "bus", "motorcycle"];
-const COLOURS = ["black", "grey", "silver", "white", "red", "orange", "yellow", "green", "blue", "brown"];
+const COLOURS = ["black", "grey", "white", "red", "orange", "yellow", "green", "blue", "purple", "brown"];
 
 function noPicture({ target }) {
   if (target.className !== "none") Object.assign(target, { className: "none", src: "page/icon.svg" });
