@@ -7,15 +7,18 @@ from contextlib import ExitStack, closing, suppress
 from threading import Thread
 
 import pytest
-from builders import seen
+from builders import seen, sighting
 from cameras import wait_until
 from certificates import Authority, self_signed
 from rig import MOSQUITTO, Broker, Receiver, digest_login
 
-from platewise.service import settings
+from platewise.service import backlog, settings
 from platewise.service.alarms import Alarms
+from platewise.service.gate import KnownPlates
+from platewise.service.known import Known
 from platewise.service.mqtt import Mqtt
 from platewise.service.outputs import Undelivered
+from platewise.service.recorder import Recorder
 from platewise.service.records import Entry
 from platewise.service.store import Store
 from platewise.service.webhook import webhooks
@@ -72,6 +75,35 @@ def test_a_hook_gets_only_the_queued_passes_that_it_asks_for_now(store, stack):
     run(stack, log)
     wait_until(lambda: len(store.waiting(log.key, 9)) == 1)
     assert relay.at("/") == [("match", "AB12CDE"), ("pass", "YARD1")]
+
+
+def test_a_match_is_sent_once_its_pass_is_written_or_cannot_be(store, stack, monkeypatch):
+    def drive(text):
+        recorder.note(sighting(seen(text, time.time() + 60)))
+
+    stored = []
+    relay = receiver(stack, challenge=lambda _: stored.append((store.count(), len(store.cool_downs()))))
+    run(stack, *(outputs := hooks(store, {"url": f"http://127.0.0.1:{relay.port}/", "events": ["match"]})))
+    recorder = Recorder(store, settings.Gate(), outputs, Alarms())
+    recorder.known = KnownPlates([Known(plate="FIRST1"), Known(plate="SECOND2")])
+    with monkeypatch.context() as patient:
+        patient.setattr(backlog, "HEAD_START_S", 60)
+        drive("FIRST1")
+        time.sleep(0.3)  # a chance to go too early
+        recorder.flush()
+        assert wait_until(lambda: stored) == [(1, 1)]
+    drive("SECOND2")
+    wait_until(lambda: len(relay.requests) == 2)
+    assert stored[1] == (1, 1)
+
+
+def test_a_host_with_a_stray_dot_is_an_alarm_and_no_crash(store, stack):
+    # Such a name is refused before any look-up.
+    (hook,) = hooks(store, {"url": "http://relay..invalid/", "events": ["match"]})
+    with pytest.raises(Undelivered, match="no valid name"):
+        hook.send_signal(MATCH, b"", time.time() + 30)
+    run(stack, Mqtt(settings.Mqtt(host="broker..invalid"), [], store.file.parent, store, alarms := Alarms()))
+    assert "no valid name" in alarms.current["MQTT"]
 
 
 def test_two_hooks_with_one_url_each_get_every_pass(store):

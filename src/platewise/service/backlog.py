@@ -1,5 +1,6 @@
-"""Passes on their way to the history. They wait here, so that no camera and no gate ever waits for the disk."""
+"""Passes on their way to the history. They wait here, so that no disk can hold up a camera or a gate."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -17,6 +18,8 @@ MOST_WAITING = 2000
 """Passes that are kept in memory while the history cannot be written. Past this the oldest are lost."""
 MOST_FRAMES = 50
 """Only the newest of them keep their picture of the vehicle, which is a hundred times the size of the rest."""
+HEAD_START_S = 0.25
+"""An event waits at most this long for its pass to be written, so that a crash does not lose what was announced."""
 
 
 class Backlog:
@@ -27,10 +30,13 @@ class Backlog:
         self._cool_downs: dict[tuple[str, str], CoolDown] = {}
         self._messages: deque[Message] = deque(maxlen=MOST_WAITING)
         self._lock, self._flushing, self._added = Lock(), Lock(), Event()
+        self._flushed = Event()
+        """Set once the next flush has ended, well or not."""
 
-    def add(self, entry: Entry, messages: Iterable[Message] = ()) -> None:
-        """It takes the place of an earlier state of the same pass."""
+    def add(self, entry: Entry, messages: Iterable[Message] = ()) -> Callable[[], object]:
+        """It takes the place of an earlier state of the same pass. Returns what waits out its head start."""
         with self._lock:
+            flushed, until = self._flushed, time.monotonic() + HEAD_START_S * ("history" not in self._alarms.current)
             if before := self._waiting.get(entry.record["id"]):
                 entry = replace(entry, crop=entry.crop or before.crop, frame=entry.frame or before.frame)
             self._waiting[entry.record["id"]] = entry
@@ -40,6 +46,7 @@ class Backlog:
             for old in [each for each in self._waiting.values() if each.frame][:-MOST_FRAMES]:
                 old.frame = b""
         self._added.set()
+        return lambda: flushed.wait(max(0, until - time.monotonic()))
 
     def add_messages(self, messages: Iterable[Message]) -> None:
         with self._lock:
@@ -61,6 +68,7 @@ class Backlog:
             self._added.clear()
             with self._lock:
                 batch, cool_downs, messages = dict(self._waiting), dict(self._cool_downs), list(self._messages)
+                flushed, self._flushed = self._flushed, Event()
             # First, so that whoever finds a pass finds its picture.
             self._keep_pictures(batch.values())
             try:
@@ -70,6 +78,8 @@ class Backlog:
                 message = f"{error}; up to {MOST_WAITING} passes wait in memory, and gates still work"
                 self._alarms.raise_("history", message)
                 return
+            finally:
+                flushed.set()
             with self._lock:
                 self._waiting = {key: entry for key, entry in self._waiting.items() if entry is not batch.get(key)}
                 self._cool_downs = {k: each for k, each in self._cool_downs.items() if each is not cool_downs.get(k)}

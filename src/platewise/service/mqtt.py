@@ -18,7 +18,7 @@ import platewise
 from platewise.media.trust import Trust, certificate_failure
 from platewise.service import settings
 from platewise.service.alarms import Alarms
-from platewise.service.outputs import Output, Undelivered
+from platewise.service.outputs import NO_HOST_NAME, Output, Undelivered
 from platewise.service.records import Record
 from platewise.service.store import Store
 
@@ -57,8 +57,12 @@ class Mqtt(Output):
         client.on_disconnect = client.on_connect_fail = self._on_loss
 
     def start(self) -> None:
-        self._client.connect_async(self._broker.host, self._port, keepalive=10)
-        self._client.loop_start()
+        try:
+            self._broker.host.encode("idna")  # It would end the client's thread, with no word.
+            self._client.connect_async(self._broker.host, self._port, keepalive=10)
+            self._client.loop_start()
+        except UnicodeError:
+            self._alarms.raise_(self.title, NO_HOST_NAME)
         super().start()
 
     def stop(self) -> None:

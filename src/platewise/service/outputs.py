@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from threading import Event, Thread
 
@@ -16,6 +16,8 @@ from platewise.service.store import Store
 FRESH_S = 5.0
 """Receivers act on delivery, so an older signal could open a gate for whoever is there by then."""
 SIGNAL_RETRY_S, LONGEST_RETRY_S = 0.25, 10.0
+NO_HOST_NAME = "its host is no valid name: check the dots in it"
+"""Sockets raise `UnicodeError` for such a one, and no `OSError`."""
 
 
 class Undelivered(PlatewiseError):
@@ -35,7 +37,7 @@ class Output(ABC):
         """`key` names its queue in the history. No `cameras` means all of them."""
         self.key, self.title, self._store, self._alarms = key, title, store, alarms
         self._events, self._only_cameras = events, cameras
-        self._signals: deque[tuple[Record, bytes]] = deque(maxlen=100)
+        self._signals: deque[tuple[Record, bytes, Callable[[], object]]] = deque(maxlen=100)
         self._signalled, self._woken, self._stopped = Event(), Event(), Event()
         # The queue may be from other settings. A relay that asks only for matches would open for each pass in it.
         jobs = [self._send_signals, self._send_history] if "pass" in events else [self._send_signals]
@@ -67,9 +69,10 @@ class Output(ABC):
         for thread in self._threads:
             thread.join(1)
 
-    def signal(self, message: Record, crop: bytes, since: float) -> None:
+    def signal(self, message: Record, crop: bytes, since: float, after: Callable[[], object] = lambda: None) -> None:
+        """Its own thread sends it, once `after` has returned."""
         if self.wants(message["event"], message.get("source")):
-            self._signals.append((message | {"expires": round(since + FRESH_S, 3)}, crop))
+            self._signals.append((message | {"expires": round(since + FRESH_S, 3)}, crop, after))
             self._signalled.set()
 
     def wake(self) -> None:
@@ -79,7 +82,8 @@ class Output(ABC):
         while self._signalled.wait() and not self._stopped.is_set():
             self._signalled.clear()
             while self._signals:
-                message, crop = self._signals.popleft()
+                message, crop, after = self._signals.popleft()
+                after()
                 while time.time() < message["expires"] and not self._stopped.is_set():
                     try:
                         self.send_signal(message, crop, message["expires"])

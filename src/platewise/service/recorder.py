@@ -1,4 +1,4 @@
-"""From a camera's sightings to the history and the outputs: decide and announce, with no wait for the disk."""
+"""From a camera's sightings to the history and the outputs: decide and announce, whatever the disk does."""
 
 import time
 from collections.abc import Sequence
@@ -88,12 +88,11 @@ class Recorder:
             if cool_down:
                 self.backlog.keep_cool_down(cool_down)
             messages = alerts.denied(self.receivers, record) if news and outcome == "denied" else ()
-            self.backlog.add(self._entry(record, seen.crop_jpeg, frame), messages)
+            written = self.backlog.add(self._entry(record, seen.crop_jpeg, frame), messages)
         for output in self.outputs:
             if news and outcome != "held":
-                output.signal(
-                    record | {"event": outcome}, seen.crop_jpeg, since=time.time() if ended else seen.last_seen
-                )
+                since = time.time() if ended else seen.last_seen
+                output.signal(record | {"event": outcome}, seen.crop_jpeg, since, after=written)
         return outcome
 
     def look(self, camera: str, view: View) -> None:

@@ -10,7 +10,7 @@ import httpx
 from platewise.media.trust import Trust, certificate_failure
 from platewise.service import settings
 from platewise.service.alarms import Alarms
-from platewise.service.outputs import Output, Undelivered
+from platewise.service.outputs import NO_HOST_NAME, Output, Undelivered
 from platewise.service.records import Record
 from platewise.service.store import Store
 
@@ -70,9 +70,9 @@ class Webhook(Output):
 
     def _send(self, message: Record, deadline: float) -> None:
         method, url = self._hook.method, self._url
-        self._trust.meet(url.host, url.port or 443, max(deadline - time.time(), 0.01) / 2)
         body = None if method == "GET" else message
         try:
+            self._trust.meet(url.host, url.port or 443, max(deadline - time.time(), 0.01) / 2)
             with self._client.stream(
                 method, url, json=body, auth=self._login(), extensions={"deadline": deadline}
             ) as reply:
@@ -83,6 +83,8 @@ class Webhook(Output):
             unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             cause = certificate_failure(error) or f"it cannot be reached ({type(error).__name__})"
             raise Undelivered(cause, maybe_arrived=not unsent) from None
+        except UnicodeError:
+            raise Undelivered(NO_HOST_NAME) from None
         except (KeyError, NotImplementedError):
             raise Undelivered("it asks for a kind of Digest login that is not supported", maybe_arrived=True) from None
 
