@@ -11,6 +11,7 @@ from platewise.text import groups, plain
     ("typed", "text"),
     [
         ("tü-gg 704", "TUGG704"),
+        ("Nº 12", "NO12"),
         ("ČK 123-ŠŽ", "CK123SZ"),
         ("苏\uff21·\uff11\uff12345", "苏A12345"),
         ("12\u1100\u1161 3456", "12가3456"),

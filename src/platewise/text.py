@@ -26,7 +26,7 @@ def groups(typed: str, wildcards: bool = False) -> list[str]:
     What starts with an Arabic letter was typed from right to left, and is turned to stand as on the plate.
     """
     # Decomposing takes the accents off letters, and narrows the wide ones that East Asian keyboards type.
-    bare = "".join(c for c in unicodedata.normalize("NFKD", typed.upper()) if unicodedata.category(c) != "Mn")
+    bare = "".join(c for c in unicodedata.normalize("NFKD", typed).upper() if unicodedata.category(c) != "Mn")
     bare = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS).replace("الف", "\u0627")
     for name, stand_in in _COUNTRY_NAMES.items():
         bare = bare.replace(name, stand_in)

@@ -149,3 +149,9 @@ def test_every_command_takes_recorders_files_and_says_what_it_skipped(cli, photo
     for name in ("a.H264", "b.asf", "c.dav"):
         frames = decoded(tmp_path / f"out/{name}.mkv")
         assert frames[-1][0] < 1 and all(is_covered(p, box) for (_, p), box in zip(frames, BOXES[:8], strict=True))
+
+
+def test_a_tag_that_is_not_utf_8_does_not_keep_a_video_from_opening(tmp_path):
+    file = films.record(tmp_path / "old.avi", FRAMES[:3], title="cafX")
+    file.write_bytes(file.read_bytes().replace(b"cafX", "café".encode("latin-1")))
+    assert len(decoded(file)) == 3

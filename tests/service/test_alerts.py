@@ -14,12 +14,14 @@ from platewise import UsageError
 from platewise.media.images import encode, load
 from platewise.service import alerts, settings
 from platewise.service.alarms import Alarms
+from platewise.service.configuration import Configuration
 from platewise.service.gate import KnownPlates, Lane
 from platewise.service.known import Known
 from platewise.service.lookout import DEAD_AFTER_S, Lookout
 from platewise.service.recorder import Recorder
 from platewise.service.records import Entry
 from platewise.service.store import Store
+from platewise.service.wiring import Wiring
 from platewise.synthetic.scenes import street
 
 FRAME = encode(street(640, 360))
@@ -128,3 +130,13 @@ def test_an_address_that_apprise_does_not_know_is_refused_without_being_shown():
     with pytest.raises(UsageError, match="Apprise cannot send") as caught:
         alerts.Receiver(settings.Alert(url="pigeon://s3cret"), None, Alarms())
     assert "s3cret" not in str(caught.value)
+
+
+def test_two_phones_with_no_name_have_an_alarm_each(stack, tmp_path):
+    def wired(count, before=None):
+        saved = {"alerts": {str(n): {"url": f"json://127.0.0.1/{n}"} for n in range(count)}}
+        return Wiring(Configuration(settings.Settings(), saved, tmp_path), tmp_path, store, Alarms(), before)
+
+    store = stack.enter_context(closing(Store(tmp_path / "platewise.db")))
+    titles = [each.title for each in wired(3, wired(2)).receivers.values()]
+    assert titles == ["alerts to JSON", "alerts to JSON (2)", "alerts to JSON (3)"]

@@ -87,6 +87,12 @@ def test_an_import_takes_the_place_of_the_last_one_of_its_name():
     assert list(changes(stored, listed, "staff", everything=True).removed) == [2, 3, 4, 5, 6, 7]
 
 
+def test_an_import_outdates_an_entry_that_was_typed_with_o_for_zero():
+    by_hand = Known(plate="ABO123")
+    _, changed, _ = changes({1: by_hand}, from_csv(b"plate,hours\nAB0123,08:00-17:00"), "staff").sorted_out()
+    assert [(before, after.hours) for before, after in changed] == [(by_hand, "08:00-17:00")]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -130,6 +136,8 @@ def test_an_unclear_csv_is_refused_with_its_line(content, cause):
         ('[[cameras]]\nname = "a"\nurl = "0"\nzones = ["1,2,3"]', "cameras[1].zones[1]: '1,2,3' is no area"),
         ('[[cameras]]\nname = "a"\nurl = "0"\nentry = "left"\nexit = "left"', "cameras[1]: a vehicle cannot enter"),
         ('[[webhooks]]\nurl = "http://127.0.0.1/s3cret"', "webhooks[1].events: it is missing"),
+        ('[[webhooks]]\nurl = "http://127.0.0.1/"\nevents = ["pass"]\nheaders = {Key = "s3creté"}', "only ASCII"),
+        ('[http]\nprivate_key = "key.pem"', "http: private_key does nothing alone"),
         ("[mqtt]\nhost = broker", "line 2"),
     ],
 )

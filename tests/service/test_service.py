@@ -115,7 +115,7 @@ def test_a_recorded_pass_survives_kill_9_and_the_parked_car_does_not_reopen(rig)
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_when_no_file_can_grow_the_gate_still_opens(rig):
     served, road, broker, hooks = rig
-    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, (20000, resource.RLIM_INFINITY))
+    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, (4000, resource.RLIM_INFINITY))  # under one page
     road.send("KT58WXB")
     wait_until(lambda: hooks.at("/open") and "history" in broker.on("platewise/alarm")[-1]["alarms"])
     assert served.client.post("/v1/known", json={"plate": "NEW123"}).status_code == 507

@@ -129,6 +129,14 @@ def test_what_the_settings_file_sets_is_changed_only_there(call):
     assert limits == {"keep_days": 90, "picture_days": 7, "picture_gigabytes": 5}
 
 
+def test_a_camera_of_the_settings_file_is_tested_as_it_is_turned(tmp_path):
+    with (
+        closing(SnapshotCamera()) as lane,
+        Served(tmp_path, f'cameras = [{{name = "lane", url = "{lane.url}", turn = 90}}]') as own,
+    ):
+        assert own.client.post("/v1/cameras/test", json={"name": "lane"}).json()["size"] == [360, 640]
+
+
 def test_the_settings_file_may_name_a_camera_of_the_page_and_no_other(tmp_path):
     file = Settings(known=[{"plate": "AB12CDE", "cameras": ["gate"]}])
     assert Configuration(file, {"cameras": {"gate": {"url": "rtsp://127.0.0.1/"}}}, tmp_path).settings.cameras
@@ -193,6 +201,9 @@ def test_the_export_marks_a_near_plate_as_like_a_known_one(served):
 def test_corrected_passes_export_as_labels(served, call, tmp_path):
     first = ended(served, camera="trial")[-1]
     assert "more than one plate" in call(f"PUT /v1/passes/{first['id']}/text", {"text": "A1 / B2"}, 400)["error"]
+    call("POST /v1/known", {"plate": "B-NO 762", "name": "Ada"})
+    names = [call(f"PUT /v1/passes/{first['id']}/text", {"text": text})["name"] for text in ("b no 762", "bn o 762")]
+    assert names == ["Ada", None]
     fixed = call(f"PUT /v1/passes/{first['id']}/text", {"text": "tü-14 lxw"})
     assert (fixed["text"], fixed["printed"], fixed["first_read"]["text"]) == ("TU14LXW", "TÜ 14 LXW", "TR14LXV")
     assert call("GET /v1/passes/count?corrected=true") == {"count": 1}

@@ -59,6 +59,10 @@ class KnownPlates:
     def exact(self, plate: str) -> list[Known]:
         return self._exact.get(plate, [])
 
+    def printed_so(self, text: str, printed: str) -> list[Known]:
+        """The entries of this very plate, and not of one with its gap between other letters."""
+        return [entry for entry in self.exact(comparable(text)) if not grouped_otherwise(entry.printed, printed)]
+
     def near(self, plate: str) -> Known | None:
         for entry in (entry for text in shortened(plate) for entry in self._near.get(text, ())):
             if distance(comparable(entry.plate), plate) == 1 and max(len(entry.plate), len(plate)) >= SHORTEST_NEAR:
@@ -75,7 +79,7 @@ def decide(sighting: Sighting, known: KnownPlates, rules: Gate, lane: Lane, cool
         if entry := known.near(comparable(seen.text)):
             return GateDecision("near", ("it is one character from a known plate",), entry)
         return GateDecision("unknown", ("the plate is not known",))
-    if not (entries := [entry for entry in spelt if not grouped_otherwise(entry.printed, seen.printed or "")]):
+    if not (entries := known.printed_so(seen.text, seen.printed or "")):
         return GateDecision("near", ("it is spelt like a known plate, with its gap between other letters",), spelt[0])
 
     limits = {entry: entry.why_not(seen.source, datetime.fromtimestamp(seen.last_seen)) for entry in entries}

@@ -178,7 +178,6 @@ class Service:
             self.store.pictures.survey(self.store.among_passes)
         while not self._stop.is_set():
             self.store.check()
-            if self._stop.wait(DAY_S):
-                return
             with suppress(StoreError):
                 self.store.expire_alerts(*(time.time() - days * DAY_S for days in (UNSENT_ALERT_DAYS, SENT_ALERT_DAYS)))
+            self._stop.wait(DAY_S)

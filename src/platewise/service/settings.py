@@ -142,6 +142,12 @@ class Http(Section):
     private_key: Path | None = None
     drop_in_confidence: Share = MIN_CONFIDENCE
 
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.private_key and not self.certificate:
+            raise ValueError("private_key does nothing alone: add certificate")
+        return self
+
 
 class Mqtt(Section):
     host: Annotated[str, Field(min_length=1)]
@@ -177,6 +183,8 @@ class Webhook(Section):
     def _whole(self) -> Self:
         if bool(self.username) != bool(self.password):
             raise ValueError("give both username and password, or neither")
+        if not all((name + value.get_secret_value()).isascii() for name, value in self.headers.items()):
+            raise ValueError("headers can hold only ASCII: look for an accent, or a curly quote")
         if self.trust and self.url.scheme != "https":
             raise ValueError("trust does nothing without TLS: begin the url with https://")
         return self

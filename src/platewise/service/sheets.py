@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from platewise.errors import UsageError
 from platewise.service.columns import field_of, fields_of
 from platewise.service.known import Known
-from platewise.text import plain
+from platewise.text import comparable, plain
 
 DELIMITERS = ",;\t|"
 HEADINGS_WITHIN = 20
@@ -39,11 +39,11 @@ class Changes(NamedTuple):
         """The entries that are new, those that change, as before and after, and those that go."""
         old: defaultdict[str, list[Known]] = defaultdict(list)
         for entry in self.removed.values():
-            old[entry.plate].append(entry)
+            old[comparable(entry.plate)].append(entry)
         new, changed = [], []
         for entry in self.added:
-            if old[entry.plate]:
-                changed.append((old[entry.plate].pop(0), entry))
+            if before := old[comparable(entry.plate)]:
+                changed.append((before.pop(0), entry))
             else:
                 new.append(entry)
         return new, changed, [entry for entries in old.values() for entry in entries]
@@ -55,10 +55,11 @@ def changes(stored: Mapping[int, Known], listed: Sequence[Known], sheet: str, ev
     It also outdates what was allowed by hand for the plates that it names, but never lifts a denial made by hand.
     """
     entries = dict.fromkeys(entry.model_copy(update={"sheet": sheet}) for entry in listed)
-    plates = {entry.plate for entry in entries}
+    plates = {comparable(entry.plate) for entry in entries}
 
     def outdated(old: Known) -> bool:
-        return everything or old.sheet == sheet or (old.sheet is None and old.plate in plates and not old.denied)
+        allowed_by_hand = old.sheet is None and not old.denied
+        return everything or old.sheet == sheet or (allowed_by_hand and comparable(old.plate) in plates)
 
     kept = set(stored.values())
     removed = {key: old for key, old in stored.items() if outdated(old) and old not in entries}

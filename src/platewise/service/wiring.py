@@ -1,5 +1,6 @@
 """The outputs and the receivers of alerts that the settings ask for, kept in step as those change."""
 
+from itertools import chain, count
 from pathlib import Path
 
 from platewise.errors import UsageError
@@ -41,6 +42,15 @@ class Wiring:
                 raise UsageError(f"{'' if before else f'alerts[{number}].'}url: {error}") from None
         if len({receiver.key for receiver in self.receivers.values()}) < len(self.receivers):
             raise UsageError("url: two alerts have the same address")
+        self._title_apart(list(before.receivers.values()) if before else [])
+
+    def _title_apart(self, running: list[Receiver]) -> None:
+        """An alarm goes by its title, so a phone that works would clear that of another with the same name."""
+        taken = {each.title for each in self.receivers.values() if each in running}
+        for new in (each for each in self.receivers.values() if each not in running):
+            titles = chain([new.title], (f"{new.title} ({number})" for number in count(2)))
+            new.title = next(title for title in titles if title not in taken)
+            taken.add(new.title)
 
     @property
     def outputs(self) -> list[Output]:

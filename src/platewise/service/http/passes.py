@@ -121,10 +121,10 @@ def routes(service: Service) -> APIRouter:
     @router.put("/passes/{pass_id}/text", response_model=replies.Pass)
     def correct_pass(record: Found, correction: Correction) -> JSONResponse:
         """The first read is kept. Nothing is sent, and no gate opens."""
-        text = plain(correction.text)
-        entry = next(iter(service.recorder.known.exact(comparable(text))), None)
+        text, printed = plain(correction.text), as_printed(correction.text)
+        entry = next(iter(service.recorder.known.printed_so(text, printed)), None)
         known = {"name": entry.name if entry else None, "known_plate": entry.plate if entry else None}
-        store.correct(record, {"text": text, "printed": as_printed(correction.text), **known})
+        store.correct(record, {"text": text, "printed": printed, **known})
         return one_pass(found(record["id"]))
 
     @router.delete("/passes/{pass_id}/text", response_model=replies.Pass)
