@@ -10,7 +10,7 @@ from platewise.passes.sighting import Sighting
 from platewise.passes.track import UNBROKEN_S, Track
 from platewise.results import Box, Plate, Vehicle
 from platewise.text import comparable, distance, is_piece, overlaps
-from platewise.vision.verify import carrier
+from platewise.vision.evidence import carrier
 
 PATIENCE_S = 2.0
 """A pass ends this long after the last sign of it."""

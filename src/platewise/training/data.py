@@ -22,6 +22,8 @@ from platewise.text import comparable
 from platewise.vision.shapes import KINDS
 
 HELD_OUT_SOURCES = ("cn-lyl8213", "kr-cvlab")
+UNREAD_REGIONS = ("jp", "th")
+"""Their plates have a script that the reader lacks, and must get no text."""
 CORRECTIONS = Path(__file__).with_name("corrections.json")
 """Model-labelled texts for public crops whose own labels leave out stacked letters, by the CRC-32 of the image."""
 TRUSTED_LABEL = 0.7

@@ -23,7 +23,7 @@ from platewise.synthetic import placards, plates
 from platewise.synthetic.overlays import add_caption
 from platewise.text import LONGEST_TEXT, comparable
 from platewise.training import augment, views
-from platewise.training.data import Crop, Scene
+from platewise.training.data import UNREAD_REGIONS, Crop, Scene
 from platewise.training.recipe import Batch, Recipe, Sample
 from platewise.vision import networks
 from platewise.vision.corners import CornerFinder
@@ -38,7 +38,7 @@ SOFTENING = 1.5
 FREE = -100
 """The target of a gap or a form that a label does not tell."""
 OWN_DIGITS = {"eg": Form.ARABIC_DIGIT, "ir": Form.PERSIAN_DIGIT}
-UNREAD_REGIONS, REGIONS_WITH_ACCENTS = ("jp", "th"), (None, "eu", "de", "hr", "fi", "se")
+REGIONS_WITH_ACCENTS = (None, "eu", "de", "hr", "fi", "se")
 GROUPS = dict.fromkeys(("eg", "fr", "id", "ro", "tn", "tr"), r"\d+|\D+") | {
     "cl": "..", "cn": "^..|.+", "ir": r"^\d\d|\D|\d{3}|\d\d", "pe": "...",
 }  # fmt: skip

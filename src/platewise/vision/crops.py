@@ -19,10 +19,10 @@ def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection:
     """The surest of up to three readings, each tried only if those before are unsure."""
     whole = frame_of(frame)
     reading = reader.read(frame, quad_of(whole), detection)
-    if reading.confidence < CONCLUSIVE:
+    if reading.merit < CONCLUSIVE:
         # It may be slanted, or have a margin.
-        reading = max(reading, reader.read(frame, corners.find(frame, whole), detection), key=_confidence)
-    if reading.confidence < CONCLUSIVE and whole.width >= LEGIBLE_WIDTH:
+        reading = max(reading, reader.read(frame, corners.find(frame, whole), detection), key=_merit)
+    if reading.merit < CONCLUSIVE and whole.width >= LEGIBLE_WIDTH:
         # Or it may be cut through its characters, which a repeated border draws out into streaks.
         flat = flatten(frame, quad_of(whole), READER_SIZE)
         paper = np.median(flat.reshape(-1, 3), 0).tolist()
@@ -33,9 +33,9 @@ def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection:
         again = reader.read(mounted, inner, detection)
         # Its corners keep the order that the reader gave them, which tells how the plate lies.
         placed = np.where(again.quad > inner.mean(0), whole[2:], 0).astype(np.float32)
-        reading = max(reading, replace(again, quad=placed), key=_confidence)
+        reading = max(reading, replace(again, quad=placed), key=_merit)
     return reading
 
 
-def _confidence(reading: Reading) -> float:
-    return reading.confidence
+def _merit(reading: Reading) -> float:
+    return reading.merit

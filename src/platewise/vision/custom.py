@@ -14,8 +14,8 @@ from platewise.media.pixels import Pixels
 from platewise.results import Box, Vehicle
 from platewise.vision.cascade import survey_scale
 from platewise.vision.corners import CornerFinder
-from platewise.vision.detector import Detector
-from platewise.vision.engine import Candidate, Locator, Trace
+from platewise.vision.detector import SAME_PLATE, Detector
+from platewise.vision.engine import Candidate, Effort, Locator, Trace
 
 UNSCORED = 0.6
 """The score of a box that comes with none: enough for a legible plate, and too little to keep a blank patch."""
@@ -46,7 +46,7 @@ class Custom(Locator):
         # Many detectors keep their input between steps, and would mix up the frames of two threads.
         self._lock = Lock()
 
-    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
         pixels, whole = in_full(frame), frame_of(frame)
         with trace.stage("detections") as shown, self._lock:
             rows = self._engine.detect(pixels)
@@ -56,7 +56,7 @@ class Custom(Locator):
             shown += [(each.box, f"{each.confidence:.2f}") for each in given]
         inside = (_Given(box, each.confidence) for each in given if (box := each.box.clipped(whole)).area)
         # Another detector's idea of a plate's box is unknown, so its score is no reason to skip the second fit.
-        candidates = [Candidate(self._corners.find(pixels, box), score) for box, score in distinct(inside, 0.3)]
+        candidates = [Candidate(self._corners.find(pixels, box), score) for box, score in distinct(inside, SAME_PLATE)]
         # Verification, tracking and the gate's rules all ask whether a plate is on a vehicle.
         return candidates, self._detector.view(frame, whole, survey_scale(whole)).vehicles
 

@@ -17,6 +17,8 @@ from platewise.vision.models import Network
 from platewise.vision.shapes import KINDS, STRIDE, VEHICLE_REACH
 
 PLATE_FLOOR, VEHICLE_FLOOR = 0.12, 0.25
+SAME_PLATE, SAME_VEHICLE = 0.3, 0.45
+"""Two boxes with a higher IoU show one thing."""
 BLOCK = 32
 """The network's input sides are multiples of this."""
 NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -91,7 +93,7 @@ class Detector:
             box = placed(row, column, maps[6:10], VEHICLE_REACH).clipped(whole)
             if box.area:
                 vehicles.append(Vehicle(box, KINDS[kinds[:, row // 2, column // 2].argmax()], score))
-        return View(window, distinct(detections, 0.3), distinct(vehicles, 0.45))
+        return View(window, distinct(detections, SAME_PLATE), distinct(vehicles, SAME_VEHICLE))
 
 
 def _peaks(logits: Floats, floor: float) -> Iterator[tuple[int, int, float]]:

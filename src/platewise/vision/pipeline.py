@@ -13,11 +13,15 @@ from platewise.vision.colours import Colourist
 from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
 from platewise.vision.crops import read_whole
-from platewise.vision.engine import Candidate, Locator, Trace
-from platewise.vision.reader import CONCLUSIVE, Reader, Reading
-from platewise.vision.shapes import Verdict
+from platewise.vision.engine import Candidate, Decision, Effort, Locator, Trace
+from platewise.vision.evidence import cut_to_a_plate
+from platewise.vision.reader import CONCLUSIVE, Reader
+from platewise.vision.scores import Scores
 from platewise.vision.turning import orientation_of, turned, turned_back
-from platewise.vision.verify import SURE_VEHICLE, TEXT_FLOOR, best_first, cut_to_a_plate, is_a_word, verify
+from platewise.vision.verify import READING, WATCHING, Find, Thresholds, best_first, verify
+
+SURE_VEHICLE = 0.4
+"""A vehicle that scores less is reported only if it carries a plate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,9 +41,10 @@ class Pipeline:
     """Each public method holds one of the `cores` while it works, so threads may share a pipeline."""
 
     def __init__(
-        self, locator: Locator, reader: Reader, corners: CornerFinder, colourist: Colourist, cores: Cores
-    ) -> None:
-        self._colourist = colourist
+        self, locator: Locator, reader: Reader, corners: CornerFinder, scores: Scores, colourist: Colourist,
+        cores: Cores,
+    ) -> None:  # fmt: skip
+        self._scores, self._colourist = scores, colourist
         self._locator, self._reader, self._corners, self._cores = locator, reader, corners, cores
 
     def examine(self, image: ImageInput, *, crop: bool = False) -> Examination:
@@ -57,30 +62,36 @@ class Pipeline:
     def locate(self, frame: Pixels, thorough: bool = False) -> tuple[list[Candidate], list[Vehicle]]:
         """Where plates may be, and the vehicles. `thorough` trades time and precision for recall."""
         with self._cores:
-            return self._locator.locate(frame, Trace(), thorough)
+            return self._locator.locate(frame, Trace(), Effort.THOROUGH if thorough else Effort.USUAL)
 
     def verify(self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle]) -> list[Plate]:
-        """Read the candidates, and give those that are plates, best first."""
+        """Read the candidates of a video's frame, and give those that are plates, best first."""
         with self._cores:
-            return self._verify(frame, candidates, vehicles, Trace())
+            decisions = self._decisions(frame, candidates, vehicles, WATCHING)
+            return self._colourist.coloured(frame, best_first(decisions, Trace()))
 
-    def readings(self, frame: Pixels, candidates: list[Candidate]) -> list[Reading]:
-        """What the reader makes of each candidate, before any is judged."""
+    def decisions(self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle]) -> list[Decision]:
+        """The decision on each candidate by itself, with its score, for a caller with thresholds of its own."""
         with self._cores:
-            return self._readings(frame, candidates)
+            return self._decisions(frame, candidates, vehicles, READING)
 
-    def _readings(self, frame: Picture, candidates: list[Candidate]) -> list[Reading]:
-        return [self._reader.read(frame, each.quad, each.confidence) for each in candidates]
+    def _decisions(
+        self, frame: Picture, candidates: list[Candidate], vehicles: list[Vehicle], thresholds: Thresholds
+    ) -> list[Decision]:
+        finds = [Find(self._reader.read(frame, each.quad, each.confidence), each.confidence) for each in candidates]
+        return verify(frame, finds, vehicles, self._scores, thresholds)
+
+    def _as_one_plate(self, frame: Picture, detection: float) -> list[Decision]:
+        find = Find(read_whole(frame, self._reader, self._corners, detection), detection, whole=True)
+        return verify(frame, [find], [], self._scores, READING)
 
     def _read_scene(self, frame: Picture, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
-        candidates, vehicles = self._locator.locate(frame, trace, False)
-        plates = self._verify(frame, candidates, vehicles, trace)
-        if not any(plate.text for plate in plates) and cut_to_a_plate(whole := frame_of(frame)):
-            # The detector needs a plate's edges, which a tight crop lacks. Then the reader alone must be sure.
-            reading = read_whole(frame, self._reader, self._corners, 0.0)
-            is_a_plate = reading.verdict[Verdict.PLATE] >= CONCLUSIVE
-            if is_a_plate and reading.confidence >= TEXT_FLOOR and not is_a_word(reading):
-                plates = best_first([verify(reading, 0.0, whole, [], given=True)], trace)
+        candidates, vehicles = self._locator.locate(frame, trace, Effort.QUICK)
+        decisions = self._decisions(frame, candidates, vehicles, READING)
+        if cut_to_a_plate(frame_of(frame)) and not any(each.plate and each.plate.text for each in decisions):
+            # The detector needs a plate's edges, which a tight crop lacks.
+            decisions += self._as_one_plate(frame, 0.0)
+        plates = self._colourist.coloured(frame, best_first(decisions, trace))
         carriers = {replace(plate.vehicle, colour=None): plate.vehicle for plate in plates if plate.vehicle}
         return plates, [carriers.get(v, v) for v in vehicles if v.confidence >= SURE_VEHICLE or v in carriers]
 
@@ -91,20 +102,12 @@ class Pipeline:
         for orientation in [Orientation(180)] * upside_down + self._locator.turns_worth_trying(frame):
             upright, trace = turned(frame, orientation), Trace(orientation=orientation)
             plates, vehicles = self._read_scene(upright, trace)
-            if any(plate.confidence >= (0.5 if plate.vehicle else CONCLUSIVE) for plate in plates):
+            if any(plate.confidence >= (READING.plate if plate.vehicle else CONCLUSIVE) for plate in plates):
                 return *turned_back(plates, vehicles, orientation, (upright.shape[1], upright.shape[0])), trace
         return None
 
-    def _verify(
-        self, frame: Picture, candidates: list[Candidate], vehicles: list[Vehicle], trace: Trace
-    ) -> list[Plate]:
-        whole, read = frame_of(frame), zip(self._readings(frame, candidates), candidates, strict=True)
-        plates = best_first((verify(reading, each.confidence, whole, vehicles) for reading, each in read), trace)
-        return self._colourist.coloured(frame, plates)
-
     def _read_crop(self, frame: Picture, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
-        reading = read_whole(frame, self._reader, self._corners, 1.0)
-        return best_first([verify(reading, 1.0, frame_of(frame), [], given=True)], trace), []
+        return best_first(self._as_one_plate(frame, 1.0), trace), []
 
 
 def _stands_upright(plate: Plate) -> bool:

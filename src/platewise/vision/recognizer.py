@@ -24,6 +24,7 @@ from platewise.vision.published.mser import Mser
 from platewise.vision.published.multicnn import MultiCnn
 from platewise.vision.reader import Reader
 from platewise.vision.regions import Region
+from platewise.vision.scores import load_scores
 from platewise.vision.setup import DEVICES, ENGINES, RegionInput, Setup, codes_of
 
 PUBLISHED: dict[str, Callable[[Path], Locator]] = {"mser": Mser, "multicnn": MultiCnn}
@@ -74,7 +75,7 @@ class Recognizer:
             locator = Cascade(Detector(load("detector")), corners)
         # It is too small to gain from a GPU, and folders of earlier releases have none.
         colourist = Colourist(load_network(folder if "colours" in ModelFolder(folder) else SHIPPED, "colours"))
-        self.pipeline = Pipeline(locator, reader, corners, colourist, cores)
+        self.pipeline = Pipeline(locator, reader, corners, load_scores(folder), colourist, cores)
         """The stages one by one, for the rest of the package. It is no part of the public API."""
         if cv2.getNumThreads() > 1:
             cv2.setNumThreads(1)
