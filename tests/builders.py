@@ -19,7 +19,7 @@ def result(*plates, source="a.jpg"):
     return Result(source, 640, 480, 1.0, plates, ())
 
 
-def reading(*texts, box=(100, 100, 200, 125), verdict=(1, 0, 0, 0, 0)):
+def reading(*texts, box=(100, 100, 200, 125), verdict=(1, 0, 0, 0, 0, 0, 0)):
     return Reading(quad_of(box), list(texts), np.array(verdict, float))
 
 

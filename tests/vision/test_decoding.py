@@ -4,18 +4,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from builders import reading
 from hypothesis import given
 from hypothesis import strategies as st
 
-from platewise import Box, UsageError, Vehicle
+from platewise import UsageError
 from platewise.vision import ctc
-from platewise.vision.engine import Trace
 from platewise.vision.regions import Region
 from platewise.vision.shapes import ALPHABET
-from platewise.vision.verify import best_first, carrier, verify
-
-FRAME = Box(0, 0, 640, 480)
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 0.3, 1, 4])] * 3).filter(any), min_size=1, max_size=4))
@@ -103,36 +98,3 @@ def test_a_user_can_give_formats_of_their_own(tmp_path):
         Region(file)
     with pytest.raises(UsageError, match="use one of us, gb"):
         Region("atlantis")
-
-
-def test_an_unlikely_text_is_withheld_but_the_plate_is_kept():
-    found = verify(reading(("ABC123", 0.15), ("A8C123", 0.1)), 0.8, FRAME, []).plate
-    assert (found.text, found.confidence, found.alternatives) == (None, 0, ())
-
-
-def test_a_plate_at_the_frames_edge_is_never_sure():
-    assert verify(reading(("BC123", 0.99), box=(0, 100, 80, 125)), 0.9, FRAME, []).plate.confidence < 0.5
-    assert verify(reading(("BC123", 0.99), box=(0, 100, 640, 300)), 0.9, FRAME, []).plate.confidence == 0.99
-
-
-def test_a_dropped_candidate_leaves_its_reason():
-    trace = Trace()
-    assert best_first([verify(reading(verdict=(0.01, 0, 0, 0.99, 0)), 0.6, FRAME, [])], trace) == []
-    assert "does not look like a plate" in trace.decisions[0].reason
-
-
-def test_a_speck_is_a_plate_only_where_no_nearer_one_shows():
-    speck, near = (verify(each, 0.8, FRAME, []) for each in (reading(box=(9, 9, 29, 15)), reading(("ABC123", 0.9))))
-    assert best_first([speck], Trace()) == [speck.plate] and best_first([speck, near], Trace()) == [near.plate]
-
-
-def test_a_faint_unread_plate_counts_only_where_a_near_car_would_carry_it():
-    car = Vehicle(Box(100, 100, 260, 230), "car", 0.9)
-    middle, lamp = (verify(reading(box=(x, 170, x + 26, 183)), 0.5, FRAME, [car]) for x in (167, 105))
-    assert middle.plate and not lamp.plate
-
-
-def test_a_plate_belongs_to_the_car_and_not_the_bus_behind_it():
-    bus, car = Vehicle(Box(0, 0, 600, 450), "bus", 0.9), Vehicle(Box(60, 30, 260, 170), "car", 0.8)
-    assert carrier(Box(130, 120, 190, 135), [bus, car]) is car
-    assert carrier(Box(610, 0, 640, 10), [bus, car]) is None

@@ -1,15 +1,18 @@
 """`platewise train`. Training code is imported inside the commands, because torch is an extra."""
 
 import math
+import shutil
 import time
+from itertools import chain
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING
 
 import click
 
 from platewise.cli import options
 from platewise.cli.terminal import print_row, say
-from platewise.errors import PlatewiseError, require_extra
+from platewise.errors import PlatewiseError, UsageError, require_extra
 from platewise.evaluation.datasets import read_datasets
 from platewise.vision.models import SHIPPED
 from platewise.vision.recognizer import Recognizer
@@ -82,6 +85,8 @@ def everything(
     sources: tuple[str, ...], device: str | None,
 ) -> None:  # fmt: skip
     """Train the default engine's networks on every core, and write a checked model folder."""
+    from platewise.training import trials
+    from platewise.training.calibration import calibrate
     from platewise.training.data import Data
     from platewise.training.loop import Machine, Progress
     from platewise.training.programme import Stage, train_all
@@ -95,6 +100,7 @@ def everything(
     if not train_all(networks or NETWORKS[:3], *parts, out / "run", origin, minutes, machine, report):
         raise PlatewiseError(f"stopped, and saved in {out / 'run'}: run the same command to go on")
     _export(out / "run", *parts, out, origin or SHIPPED)
+    calibrate(out, trials.from_data(Random(0), parts[1], min(1, minutes / 30)), options.CORES)
     _validate(data, Recognizer(threads=options.CORES, models=out))
     say(f"Next: platewise read PHOTO --models {out}")
 
@@ -175,6 +181,30 @@ def tune(labels: tuple[Path, ...], out: Path, minutes: float, recognizer: Recogn
     if tuned.is_worse:
         raise PlatewiseError("tuning made the reads worse, so nothing was written: check the labels, or add photos")
     say(f"Tuned: {', '.join(tuned.networks)}. Next: platewise read PHOTO --models {out}")
+
+
+@train.command()
+@data_option
+@out_option
+@click.option("--models", type=options.FOLDER, metavar="DIR", help="The model folder. By default the package's.")
+@click.option("--photos", type=Path, multiple=True, metavar="LABELS", help="Further labelled photos. Repeatable.")
+@click.option("--crops", type=Path, multiple=True, metavar="LABELS", help="Further labelled crops. Repeatable.")
+def scores(data: Path, out: Path, models: Path | None, photos: tuple[Path, ...], crops: tuple[Path, ...]) -> None:
+    """Fit anew the two scores that decide on plates and texts, and write a model folder with them."""
+    from platewise.training import trials
+    from platewise.training.calibration import calibrate
+    from platewise.training.data import Data
+
+    models, random = models or SHIPPED, Random(0)
+    if out.exists() and any(out.iterdir()) and not out.samefile(models):
+        raise UsageError(f"{out} is not empty: choose another --out, or the folder of --models itself")
+    recognizer = Recognizer(threads=options.CORES, models=models)
+    labelled = [read_datasets([path], crop) for paths, crop in ((photos, False), (crops, True)) for path in paths]
+    own = [trials.from_photos(random, trials.checked(recognizer, x.photos, x.crop), x.crop) for x in labelled]
+    if not (out.exists() and out.samefile(models)):
+        shutil.copytree(models, out, ignore=shutil.ignore_patterns("run"), dirs_exist_ok=True)
+    found = calibrate(out, chain(trials.from_data(random, Data(data, True)), *own), options.CORES, anew=True)
+    say(f"Fitted to {len(found)} finds. Next: platewise read PHOTO --models {out}")
 
 
 @train.command()

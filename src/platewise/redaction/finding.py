@@ -12,11 +12,11 @@ from platewise.media.pixels import Pixels
 from platewise.redaction.faces import FaceFinder
 from platewise.redaction.outlines import levelled, share_under
 from platewise.redaction.places import Kind
-from platewise.redaction.scoring import SURE, plate_score
+from platewise.redaction.scoring import SURE
 from platewise.results import Box, Plate
 from platewise.text import comparable
+from platewise.vision.evidence import cut_to_a_plate
 from platewise.vision.recognizer import Recognizer
-from platewise.vision.verify import carrier, cut_to_a_plate, is_sign, verify
 
 TURNS = (UPRIGHT, Orientation(90), Orientation(180), Orientation(270))
 """A mirror needs no search of its own: the detector and the reader take a plate either way round."""
@@ -79,19 +79,14 @@ class Finder:
         return []
 
     def _in(self, view: Pixels, thorough: bool) -> list[Find]:
-        pipeline, whole = self.recognizer.pipeline, frame_of(view)
+        pipeline = self.recognizer.pipeline
         candidates, vehicles = pipeline.locate(view, thorough)
-        carriers = [carrier(candidate.box, vehicles) for candidate in candidates]
         finds = []
-        for candidate, reading, vehicle in zip(candidates, pipeline.readings(view, candidates), carriers, strict=True):
-            detection, box = candidate.confidence, candidate.box.clipped(whole)
-            if (plate := verify(reading, detection, whole, vehicles).plate) and plate.text:
-                finds.append(_read(plate, candidate.quad))
-            elif box.area and not is_sign(reading, detection, box, whole):
-                rivals = (each.confidence for each, its in zip(candidates, carriers, strict=True) if its is vehicle)
-                outshone = vehicle is not None and max(rivals) > detection + 0.25
-                score = plate_score(detection, reading, vehicle, outshone, box.area / whole.area)
-                finds.append(Find(Kind.PLATE, candidate.quad, score))
+        for candidate, decision in zip(candidates, pipeline.decisions(view, candidates, vehicles), strict=True):
+            if decision.plate and decision.plate.text:
+                finds.append(_read(decision.plate, candidate.quad))
+            elif decision.box.area:
+                finds.append(Find(Kind.PLATE, candidate.quad, min(decision.score, 0.999)))
         near = [v for v in vehicles if v.confidence >= CLEAR_VEHICLE and v.box.width >= NEAR_VEHICLE]
         finds += [Find(Kind.VEHICLE, quad_of(vehicle.box), vehicle.confidence) for vehicle in distinct(near, 0.3)]
         faces = self.faces.find(view) if self.faces else []

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from platewise.results import Vehicle
-from platewise.vision.reader import LEGIBLE_WIDTH, Reading
-from platewise.vision.shapes import Verdict
+from platewise.vision.reader import LEGIBLE_WIDTH
 
 SURE = 0.8
 """What scores so much is counted as a plate, and is followed for longer."""
@@ -18,18 +16,6 @@ LENGTHS, LENGTH_FLOORS = (14, LEGIBLE_WIDTH), (0.7, WORTH_SHOWING)
 """A track that is too few pixels long to read needs more, as covers that come and go on every far car spoil a video."""
 SECONDS, LASTING_FLOORS = (0.2, 0.6), (WORTH_SHOWING, LIKELY)
 """A glimpse has the benefit of the doubt. A plate that stays in view soon scores well, and a lamp does not."""
-
-
-def plate_score(detection: float, reading: Reading, vehicle: Vehicle | None, outshone: bool, share: float) -> float:
-    """From 0 to 1, for a find that gave no text and takes `share` of the picture.
-
-    `outshone` says that its vehicle has a much clearer plate.
-    """
-    # The reader also takes a distant or half-hidden plate for clutter, so it cannot overrule a strong detection.
-    looks = 1 - 0.6 * float(reading.verdict[Verdict.CLUTTER])
-    carried = min(max(vehicle.confidence / 0.3 - 1, 0), 1) if vehicle else 0
-    carried = 1 if share > 1 / 3 else carried  # A close-up has no room for its vehicle.
-    return detection * looks * (0.7 + 0.3 * carried) * (0.6 if outshone else 1)
 
 
 def worth_covering(score: float, share: float) -> bool:

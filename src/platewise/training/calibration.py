@@ -1,6 +1,9 @@
 """Fitting the two scores to what the pipeline makes of pictures whose plates are known."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +11,7 @@ import numpy as np
 from platewise.errors import UsageError
 from platewise.evaluation.scoring import FOUND_IOU
 from platewise.geometry import Floats, bounds, frame_of
+from platewise.media.files import write_whole
 from platewise.media.orientation import UPRIGHT
 from platewise.parallel import in_order
 from platewise.text import comparable
@@ -17,7 +21,7 @@ from platewise.vision.evidence import Evidence, carrier, log_odds
 from platewise.vision.pipeline import Examination
 from platewise.vision.reader import CONCLUSIVE
 from platewise.vision.recognizer import Recognizer
-from platewise.vision.scores import Curve, Score, Scores
+from platewise.vision.scores import FILE, Curve, Score, Scores, load_scores
 
 UP, DOWN, ANY = 1, -1, 0
 PLATE_MEASURES = {
@@ -26,14 +30,16 @@ PLATE_MEASURES = {
     "word": DOWN,
 }  # fmt: skip
 TEXT_MEASURES = {
-    "legibility": UP, "plate": UP, "length": UP, "characters": UP, "room": UP, "post": DOWN, "clutter": DOWN,
-    "placard": DOWN, "foreign": DOWN, "partial": DOWN, "arabic": DOWN, "eastern": DOWN,
+    "legibility": UP, "plate": UP, "length": UP, "characters": UP, "room": UP, "post": DOWN,
+    "clutter": DOWN, "placard": DOWN, "foreign": DOWN, "partial": DOWN, "arabic": DOWN,
 }  # fmt: skip
 """The measures of each score, and the way in which each must move it."""
 QUANTILES = (0.01, 0.1, 0.3, 0.55, 0.8, 0.93, 0.99)
 """Where a curve has its knots, among a measure's values."""
-STIFFNESS, STIFFNESS_OF_A_START = 0.5, 20.0
-"""The cost of a curve's steps: of their size when it is fitted anew, and of their change when it is adjusted."""
+STIFFNESS, STIFFNESS_OF_A_START, SMOOTHNESS = 0.2, 20.0, 2.0
+"""The cost of a curve's steps when it is fitted anew, of their change when it is adjusted, and of its bends."""
+CAUTION = 1.5
+"""A wrong text counts so much more if the reader was sure of it: unfamiliar plates give more of these."""
 SWEEPS = 300
 FEWEST_OUTCOMES = 20
 """Of each kind, right and wrong, for fitting a score anew."""
@@ -45,6 +51,13 @@ class Outcome(NamedTuple):
     evidence: Evidence
     is_a_plate: bool | None
     is_right: bool | None
+
+
+def calibrate(folder: Path, trials: Iterable[Trial], threads: int, anew: bool = False) -> list[Outcome]:
+    """Write a model folder's scores. Unless they are fitted `anew`, few trials change them little."""
+    found = list(outcomes(Recognizer(threads=threads, models=folder), trials))
+    write_whole(folder / FILE, fit(found, None if anew else load_scores(folder)).encoded())
+    return found
 
 
 def outcomes(recognizer: Recognizer, trials: Iterable[Trial]) -> Iterator[Outcome]:
@@ -79,16 +92,19 @@ def _truth(trial: Trial, find: Decision, seen: Examination) -> tuple[bool | None
 def fit(found: Sequence[Outcome], start: Scores | None = None) -> Scores:
     """Fit both scores anew, or adjust those of `start` as far as the outcomes give reason to."""
     judged = [(each.evidence, each.is_a_plate) for each in found if each.is_a_plate is not None]
-    plate = _fitted(judged, PLATE_MEASURES, start and start.plate)
+    plate = _fitted(judged, np.ones(len(judged)), PLATE_MEASURES, start and start.plate)
     read = [
         (evidence if evidence.given else evidence._replace(plate=log_odds(plate.weigh(evidence).chance)), is_right)
         for evidence, _, is_right in found
         if is_right is not None
     ]
-    return Scores(plate, _fitted(read, TEXT_MEASURES, start and start.text))
+    counts = [1 if is_right else 1 + CAUTION / (1 + math.exp(-evidence.legibility)) for evidence, is_right in read]
+    return Scores(plate, _fitted(read, np.array(counts), TEXT_MEASURES, start and start.text))
 
 
-def _fitted(examples: Sequence[tuple[Evidence, bool]], measures: dict[str, int], start: Score | None) -> Score:
+def _fitted(
+    examples: Sequence[tuple[Evidence, bool]], counts: Floats, measures: dict[str, int], start: Score | None
+) -> Score:
     """A logistic regression on the steps from knot to knot."""
     truth = np.array([is_so for _, is_so in examples], float)
     if start and not examples:
@@ -99,18 +115,31 @@ def _fitted(examples: Sequence[tuple[Evidence, bool]], measures: dict[str, int],
     values = {name: np.array([getattr(evidence, name) for evidence, _ in examples], float) for name in names}
     knots = {name: start.curves[name].knots if start else _knots(values[name]) for name in names}
     ramps = [((values[name][:, None] - knots[name][:-1]) / np.diff(knots[name])).clip(0, 1) for name in names]
-    ways = np.concatenate([[ANY], *([measures.get(name, ANY)] * (len(knots[name]) - 1) for name in names)])
-    before = np.zeros(len(ways))
-    if start:
-        lowest = start.bias + sum(curve.log_odds[0] for curve in start.curves.values())
-        before = np.concatenate([[lowest], *(np.diff(curve.log_odds) for curve in start.curves.values())])
     inputs = np.hstack([np.ones((len(truth), 1)), *ramps])
-    bias, *steps = _regress(inputs, truth, ways, before, STIFFNESS_OF_A_START if start else STIFFNESS).tolist()
-    curves = {}
-    for name in names:
-        rise, steps = np.cumsum([0, *steps[: len(knots[name]) - 1]]), steps[len(knots[name]) - 1 :]
-        typical = np.interp(np.median(values[name][truth > 0]) if truth.any() else 0, knots[name], rise)
-        curves[name], bias = Curve(knots[name], rise - typical), bias + float(typical)
+    ends = np.cumsum([1, *(ramp.shape[1] for ramp in ramps)])
+    own = {name: slice(first, last) for name, (first, last) in zip(names, pairwise(ends), strict=True)}
+
+    ways, before = np.zeros((2, ends[-1]))
+    penalty = np.eye(ends[-1]) * (STIFFNESS_OF_A_START if start else STIFFNESS)
+    for name, steps in own.items():
+        ways[steps] = measures.get(name, ANY)
+        bends = np.diff(np.diag(np.ptp(knots[name]) / np.diff(knots[name]) / len(knots[name])), axis=0)
+        penalty[steps, steps] += SMOOTHNESS * bends.T @ bends
+        if start:
+            before[steps] = np.diff(start.curves[name].log_odds)
+    if start:
+        before[0] = start.bias + sum(curve.log_odds[0] for curve in start.curves.values())
+    weights = _regress(inputs, truth, counts, ways, before, penalty)
+
+    typical = [is_so and not evidence.cut_out for evidence, is_so in examples]
+    bias, curves = float(weights[0]), {}
+    for name, steps in own.items():
+        rise = np.cumsum([0, *weights[steps]])
+        # An adjusted curve keeps the place where it is 0.
+        level = np.mean(rise - start.curves[name].log_odds) if start else 0.0
+        if not start and any(typical):
+            level = np.interp(np.median(values[name][typical]), knots[name], rise)
+        curves[name], bias = Curve(knots[name], rise - level), bias + float(level)
     return Score(bias, curves)
 
 
@@ -120,13 +149,13 @@ def _knots(values: Floats) -> Floats:
     return np.unique(np.quantile(distinct, QUANTILES, method="nearest"))
 
 
-def _regress(inputs: Floats, truth: Floats, ways: Floats, before: Floats, stiffness: float) -> Floats:
-    """Newton's method, with a penalty on leaving `before`. Each step is solved by sweeps that keep the `ways`."""
-    weights, penalty = before.copy(), np.array([0.1 * stiffness] + [stiffness] * (len(before) - 1))
+def _regress(inputs: Floats, truth: Floats, counts: Floats, ways: Floats, before: Floats, penalty: Floats) -> Floats:
+    """Newton's method, with a `penalty` on leaving `before`. Each step is solved by sweeps that keep the `ways`."""
+    weights = before.copy()
     for _ in range(20):
         chances = (1 + np.tanh(inputs @ weights / 2)) / 2
-        slope = inputs.T @ (chances - truth) + penalty * (weights - before)
-        bend = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(penalty)
+        slope = inputs.T @ (counts * (chances - truth)) + penalty @ (weights - before)
+        bend = (inputs.T * (counts * chances * (1 - chances))) @ inputs + penalty
         target = weights.copy()
         for index in list(range(len(weights))) * SWEEPS:
             best = target[index] - (slope[index] + bend[index] @ (target - weights)) / bend[index, index]

@@ -20,7 +20,7 @@ from platewise.training.data import Data
 from platewise.training.loop import RECIPES
 from platewise.training.recipe import Recipe
 from platewise.training.streamlining import streamlined
-from platewise.vision import models, networks
+from platewise.vision import models, networks, scores
 from platewise.vision.networks import PIXEL_MEAN, PIXEL_STD, Detector
 from platewise.vision.shapes import ALPHABET
 
@@ -61,6 +61,7 @@ def export(run: Path, training: Data, validation: Data, out: Path, base: Path = 
         # For a GPU, and for further tuning.
         if source := trained.get(name) or origins[name].own_checkpoint(name):
             write_whole(models.checkpoint_in(out, name), source.read_bytes())
+    write_whole(out / scores.FILE, scores.load_scores(base).encoded())
     alphabet = ALPHABET if "reader" in trained else origins["reader"].alphabet
     write_whole(out / models.MANIFEST, models.manifest_for({name: files[name] for name in RECIPES}, alphabet))
     return report

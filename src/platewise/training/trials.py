@@ -1,28 +1,31 @@
 """Pictures whose plates are known, in good states and bad, on which the scores are fitted."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
 import cv2
 import numpy as np
 
+from platewise.errors import ImageError, UsageError
 from platewise.evaluation.labels import Photo
-from platewise.evaluation.scoring import FOUND_IOU, pair
+from platewise.evaluation.scoring import FOUND_IOU, misfit, pair, read_photos
 from platewise.geometry import Floats, bounds, frame_of, grow, quad_of, sides
 from platewise.media.images import load
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
-from platewise.results import Box, Result
+from platewise.results import Box, Failure, Result
 from platewise.synthetic import placards, plates
 from platewise.synthetic.overlays import add_caption, paste
 from platewise.text import comparable, distance
 from platewise.training import augment, mounting, views
 from platewise.training.data import HELD_OUT_SOURCES, UNREAD_REGIONS, Crop, Data, Scene
+from platewise.vision.recognizer import Recognizer
 
 CROPS_OF_A_SOURCE = 50
 """Large sources would drown the others."""
+VANITY_PLATES = 100
 NO_TEXT = ""
 """The text of a plate that must be given none."""
 
@@ -59,6 +62,18 @@ class Trial:
         return replace(self, image=image, quads=quads, decoys=decoys)
 
 
+def checked(recognizer: Recognizer, photos: Sequence[Photo], crop: bool) -> list[tuple[Photo, Result]]:
+    """Each photo with what the recogniser makes of it. Labels that cannot be right stop the run."""
+    seen = []
+    for photo, result in read_photos(recognizer, photos, crop):
+        if isinstance(result, Failure):
+            raise ImageError(f"{result.source}: {result.error}")
+        if fault := misfit(photo, result):
+            raise UsageError(f"{photo.image} does not fit its labels: {fault}")
+        seen.append((photo, result))
+    return seen
+
+
 def boxed(photo: Photo, result: Result, crop: bool) -> Photo:
     """A label with no box gets the whole of a crop, or the box of a plate that reads somewhat like it."""
     pairs = pair(photo.plates, result.plates, FOUND_IOU)
@@ -77,14 +92,14 @@ def boxed(photo: Photo, result: Result, crop: bool) -> Photo:
     return replace(photo, plates=tuple(labels))
 
 
-def from_photos(random: Random, photos: Sequence[Photo], crop: bool, spoilt: int) -> Iterator[Trial]:
-    """Each photo whose plates all have boxes: once as it is, and `spoilt` times harder."""
-    for photo in photos:
+def from_photos(random: Random, seen: Iterable[tuple[Photo, Result]], crop: bool) -> Iterator[Trial]:
+    """Each photo whose plates can all be placed, as it is and made harder. The results place labels with no box."""
+    for photo in (boxed(*each, crop) for each in seen):
         if len(photo.boxes) == len(photo.plates):
             quads, texts = tuple(map(quad_of, photo.boxes)), tuple(label.text for label in photo.plates)
             decoys = tuple(map(quad_of, photo.not_plates))
             yield (trial := Trial(load(photo.image), quads, texts, crop, not (quads or decoys), decoys))
-            yield from (_spoilt(random, trial) for _ in range(spoilt))
+            yield from (_spoilt(random, trial) for _ in range(1 if crop else 4))
 
 
 def from_data(random: Random, data: Data, share: float = 1.0) -> Iterator[Trial]:
@@ -95,6 +110,7 @@ def from_data(random: Random, data: Data, share: float = 1.0) -> Iterator[Trial]
         seen[crop.source] += (known := bool(crop.text) or crop.region in UNREAD_REGIONS)
         if known and seen[crop.source] <= CROPS_OF_A_SOURCE and crop.source not in HELD_OUT_SOURCES:
             crops.append(crop)
+    data.some(crops, "crops with text")
     for scene in data.scenes:
         if scene.plates is not None and random.random() < share:
             yield from _from_scene(random, scene, crops, data)
@@ -103,8 +119,13 @@ def from_data(random: Random, data: Data, share: float = 1.0) -> Iterator[Trial]
             trial = Trial(crop.decode(), (quad_of(crop.box),), (crop.text or NO_TEXT,), crop=True)
             yield _spoilt(random, trial.part(crop.box.grown(1.04, 1.08)))
     for word in data.words:
-        if random.random() < share / 2:
+        if random.random() < share / 4:
             yield Trial(word.decode(), complete=True)
+    # Photographed plates of letters alone are too few to be told from signs.
+    for _ in range(round(VANITY_PLATES * share)):
+        while not (plate := plates.plate_among(random, plates.LATIN_LAYOUTS)).text.isalpha():
+            pass
+        yield Trial(augment.capture(random, plate.image), (quad_of(frame_of(plate.image)),), (plate.text,), False, True)
 
 
 def _from_scene(random: Random, scene: Scene, crops: Sequence[Crop], data: Data) -> Iterator[Trial]:
@@ -150,7 +171,7 @@ def _spoilt(random: Random, trial: Trial) -> Trial:
     # A picture with no plate is treated as if its middle held one.
     quad = next(iter((*trial.quads, *trial.decoys)), quad_of(whole.grown(*[random.uniform(0.2, 0.8)] * 2)))
     box, (length, height) = bounds(quad), sides(quad)
-    ways = {"none": 25, "small": 20, "smeared": 15, "relit": 10, "as a scene": 30 * trial.crop}
+    ways = {"none": 25, "small": 20, "smeared": 15, "relit": 10, "as a scene": 45 * trial.crop}
     if not trial.crop:
         ways |= {"tilted": 8, "close": 10, "at the edge": 14, "at a post": 7 * bool(trial.quads), "captioned": 8}
     match random.choices(list(ways), list(ways.values()))[0]:

@@ -3,18 +3,20 @@
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from platewise.errors import ImageError, UsageError
-from platewise.evaluation.labels import Label, Photo
-from platewise.evaluation.scoring import FOUND_IOU, Score, misfit, pair, read_photos, score
+from platewise.errors import UsageError
+from platewise.evaluation.labels import Photo
+from platewise.evaluation.scoring import FOUND_IOU, Score, pair, read_photos, score
 from platewise.geometry import frame_of, quad_of
 from platewise.media.images import encode, load
 from platewise.media.sampling import resize
-from platewise.results import Box, Failure, Result
-from platewise.text import LONGEST_TEXT, comparable, distance
+from platewise.results import Box, Result
+from platewise.text import LONGEST_TEXT, comparable
+from platewise.training import trials
+from platewise.training.calibration import calibrate
 from platewise.training.data import Crop, Data, Scene
 from platewise.training.export import export
 from platewise.training.loop import Machine, Plan, Run
@@ -28,6 +30,8 @@ SCENE_SIDE, CROP_WIDTH = 960, 256
 """In pixels. Photos and plates are kept no larger than this."""
 FOUND_ENOUGH = 0.95
 """The detector is left alone if it finds this share of the training part's plates."""
+MOST_CALIBRATED = 300
+"""Of the photos that are held back, so many adjust the scores."""
 RATE, EMPHASIS = 3e-4, 2.0
 STEPS = {"detector": 400, "reader": 1300}
 
@@ -52,8 +56,8 @@ def tune(
         raise UsageError(f"{out} is not empty: choose another --out")
     training, held_back = split(photos)
     report(f"Training on {len(training)} photos, and holding back {len(held_back)}")
-    seen = [_checked(start, part, crop) for part in (training, held_back)]
-    data, validation = (_as_data([(_boxed(*each, crop), each[1]) for each in part]) for part in seen)
+    seen = [trials.checked(start, part, crop) for part in (training, held_back)]
+    data, validation = (_as_data([(trials.boxed(*each, crop), each[1]) for each in part]) for part in seen)
     finding = score(seen[0]).loose
     finds_them = crop or finding.found >= FOUND_ENOUGH * (finding.found + finding.missed)
     names = [name for name in STEPS if name != "detector" or not finds_them]
@@ -70,6 +74,8 @@ def tune(
             if progress.step < plan.steps and time.monotonic() < deadline:
                 raise KeyboardInterrupt
         export(run, data, validation, made, base)
+        # The new weights are too sure of the photos that they were trained on.
+        calibrate(made, trials.from_photos(Random(0), seen[1][:MOST_CALIBRATED], crop), start.threads)
         after = Recognizer(threads=start.threads, region=start.setup.region, models=made)
         tuned = Tuned(names, score(seen[1]), score(read_photos(after, held_back, crop)))
         if not tuned.is_worse:
@@ -107,33 +113,6 @@ def split(photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
     if not any(map(texts_of, training)):
         raise UsageError("nearly every photo shows the same plate, so none can be held back: leave its text null")
     return training, [photo for photo in photos if texts_of(photo) and texts_of(photo) <= held]
-
-
-def _checked(recognizer: Recognizer, photos: Sequence[Photo], crop: bool) -> list[tuple[Photo, Result]]:
-    """Each photo with what the recogniser makes of it. Labels that cannot be right stop the run."""
-    seen = []
-    for photo, result in read_photos(recognizer, photos, crop):
-        if isinstance(result, Failure):
-            raise ImageError(f"{result.source}: {result.error}")
-        if fault := misfit(photo, result):
-            raise UsageError(f"{photo.image} does not fit its labels: {fault}")
-        seen.append((photo, result))
-    return seen
-
-
-def _boxed(photo: Photo, result: Result, crop: bool) -> Photo:
-    """A label with no box gets the whole of a crop, or the box of a plate that reads somewhat like it."""
-    pairs = pair(photo.plates, result.plates, FOUND_IOU)
-
-    def box_of(index: int, label: Label) -> Box | None:
-        if crop or index not in pairs:
-            return Box(0, 0, result.width, result.height) if crop else None
-        plate, text = result.plates[pairs[index]], comparable(label.text or "")
-        alike = distance(comparable(plate.text or ""), text) <= len(text) / 2
-        return plate.box if alike or (len(result.plates) == 1 and plate.confidence < 0.9) else None
-
-    labels = (Label(label.box or box_of(index, label), label.text) for index, label in enumerate(photo.plates))
-    return replace(photo, plates=tuple(labels))
 
 
 def _as_data(seen: Sequence[tuple[Photo, Result]]) -> Data:

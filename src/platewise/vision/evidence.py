@@ -9,7 +9,7 @@ from platewise.media.layered import Picture
 from platewise.results import Box, Vehicle
 from platewise.vision.occlusion import ends_at_a_post
 from platewise.vision.reader import LEGIBLE_WIDTH, Reading
-from platewise.vision.shapes import Verdict
+from platewise.vision.shapes import ARABIC, Verdict
 
 INSIDE = 0.7
 """A box is on another when this share of it lies inside."""
@@ -21,7 +21,6 @@ LONGEST_PIECE = 6
 """A longer text is seldom only part of a number, and is spared the search for a post."""
 CERTAIN = 1e-5
 """Probabilities are kept this far from 0 and 1, so that their log odds are finite."""
-ARABIC_BLOCK, EASTERN_BLOCKS = range(0x600, 0x700), range(0x3000, 0x10000)
 
 
 class Evidence(NamedTuple):
@@ -59,11 +58,9 @@ class Evidence(NamedTuple):
     characters: float
     """Of that text, counted up to one more than `LONGEST_PIECE`."""
     word: float
-    """The probability of that text if it has under two digits and is on no vehicle, as on a sign. Else 0."""
+    """The probability of that text if it has under two digits and is on no vehicle of a photo, as on a sign."""
     arabic: float
     """1 if the text has letters of this script."""
-    eastern: float
-    """1 if it has Chinese or Korean ones."""
     plate: float = 0.0
     """For the text's score: the log odds that this is a plate."""
 
@@ -93,7 +90,7 @@ def evidence_of(
     """`best_detection` is the highest on the same vehicle."""
     frame, box, length = frame_of(picture), bounds(reading.quad), sides(reading.quad)[0]
     text, verdict = reading.texts[0][0] if reading.texts else "", reading.verdict.tolist()
-    fill, highest = math.sqrt(box.clipped(frame).area / frame.area), ord(max(text, default=" "))
+    fill = math.sqrt(box.clipped(frame).area / frame.area)
     may_be_a_piece = 0 < len(text) <= LONGEST_PIECE and not whole
     return Evidence(
         detection=detection,
@@ -114,9 +111,8 @@ def evidence_of(
         partial=log_odds(verdict[Verdict.PARTIAL], verdict[Verdict.PLATE]),
         legibility=log_odds(reading.chance),
         characters=min(len(text), LONGEST_PIECE + 1),
-        word=reading.chance * (vehicle is None and sum(map(str.isdigit, text)) < 2),
-        arabic=highest in ARABIC_BLOCK,
-        eastern=highest in EASTERN_BLOCKS,
+        word=reading.chance * (not (vehicle or cut_to_a_plate(frame)) and sum(map(str.isdigit, text)) < 2),
+        arabic=any(character in ARABIC for character in text),
     )
 
 

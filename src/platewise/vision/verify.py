@@ -49,7 +49,6 @@ AGAINST = {
     "characters": "so few characters are often a piece of something else",
     "word": "it holds a word on no vehicle, as a sign does",
     "arabic": "Arabic script is often misread",
-    "eastern": "Chinese and Korean characters are often misread",
     "plate": "it may be no plate",
 }
 """Why a score is low, by the measure that speaks most against it."""
@@ -89,7 +88,7 @@ def _decide(
     is_a_plate = Weighing(1, "") if evidence.given else scores.plate.weigh(evidence)
     evidence = evidence._replace(plate=log_odds(is_a_plate.chance))
     if is_a_plate.chance < thresholds.plate:
-        reason = f"it is only {is_a_plate.chance:.2f} likely to be a plate, mostly because {AGAINST[is_a_plate.weakest]}"
+        reason = f"it is only {is_a_plate.chance:.2f} likely to be a plate{_because(is_a_plate)}"
         return Decision(box, reason, reading, None, is_a_plate.chance, evidence)
     texts, reason = _texts(reading, scores.text.weigh(evidence), thresholds.text)
     others = texts[1 : 1 + MOST_ALTERNATIVES]
@@ -112,13 +111,16 @@ def _texts(reading: Reading, is_right: Weighing, floor: float) -> tuple[list[tup
     if not reading.texts:
         return [], f"no text: nothing is legible on a plate {bounds(reading.quad).width:.0f} px wide"
     (best, chance), *others = reading.texts
-    doubt = f", mostly because {AGAINST[is_right.weakest]}"
     if is_right.chance < floor:
-        return [], f"no text: the best guess, {best}, is only {is_right.chance:.2f} likely{doubt}"
+        return [], f"no text: the best guess, {best}, is only {is_right.chance:.2f} likely{_because(is_right)}"
     # The others keep their order behind the first, and share no more than it leaves.
     scale = min(is_right.chance / chance, (1 - is_right.chance) / max(1 - chance, ALTERNATIVE_FLOOR))
     texts = [(best, is_right.chance), *((text, each * scale) for text, each in others)]
-    return texts, f"read {best} at {is_right.chance:.2f}" + doubt * (is_right.chance < READING.plate)
+    return texts, f"read {best} at {is_right.chance:.2f}" + _because(is_right) * (is_right.chance < READING.plate)
+
+
+def _because(low: Weighing) -> str:
+    return f", mostly because {AGAINST[low.weakest]}"
 
 
 def best_first(decisions: Iterable[Decision], trace: Trace) -> list[Plate]:
