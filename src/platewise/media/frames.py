@@ -20,7 +20,7 @@ class _Converters(local):
     """Setting one up is slow, and two threads must not use it at once."""
 
     def __init__(self) -> None:
-        self.colour, self.grey = VideoReformatter(), VideoReformatter()
+        self.colour, self.grey, self.cells = VideoReformatter(), VideoReformatter(), VideoReformatter()
 
 
 _converters = _Converters()
@@ -75,6 +75,12 @@ class Frame:
         width, height = self.orientation.size(THUMBNAIL)
         small = _converters.grey.reformat(self.stored, width, height, "gray", interpolation="POINT", threads=1)
         return self.orientation.apply(np.asarray(small.to_ndarray(), np.uint8))
+
+    def cells(self, side: int) -> Pixels:
+        """The mean grey of each square of `side` pixels, as the frame is stored."""
+        width, height = -(-self.stored.width // side), -(-self.stored.height // side)
+        small = _converters.cells.reformat(self.stored, width, height, "gray", interpolation="AREA", threads=1)
+        return np.asarray(small.to_ndarray(), np.uint8)
 
 
 def display_matrix(frame: av.VideoFrame) -> list[int] | None:

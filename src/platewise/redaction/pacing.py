@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from platewise.media.frames import Frame
 from platewise.media.pixels import Pixels
@@ -26,14 +25,11 @@ class Novelty:
     """Whether a frame shows anything that was not, within one cell, in the last one that was searched."""
 
     def __init__(self) -> None:
-        self._converter = VideoReformatter()
         self._range: tuple[Pixels, Pixels] | None = None
 
     def admits(self, frame: Frame, anyway: bool = False) -> bool:
         """A frame that is admitted must be searched: the next are compared with it, so a slow creep adds up."""
-        width, height = (math.ceil(side / CELL) for side in (frame.stored.width, frame.stored.height))
-        small = self._converter.reformat(frame.stored, width, height, "gray", interpolation="AREA", threads=1)
-        cells = np.asarray(small.to_ndarray(), np.uint8)
+        cells = frame.cells(CELL)
         if not (anyway or self._is_new(cells)):
             return False
         darkest, lightest = cv2.erode(cells, AROUND), cv2.dilate(cells, AROUND)
