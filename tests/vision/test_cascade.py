@@ -8,7 +8,7 @@ from platewise import Box, Vehicle
 from platewise.geometry import frame_of, quad_of
 from platewise.vision.cascade import Cascade
 from platewise.vision.detector import Detection, View, cut_by
-from platewise.vision.engine import Effort, Trace
+from platewise.vision.engine import Trace
 
 HD, UHD = (1280, 720), (3840, 2160)
 
@@ -28,10 +28,10 @@ class FakeDetector:
         return View(window, plates, [Vehicle(box, "car", 0.9) for box in vehicles if with_vehicles])
 
 
-def search(size, plates=(), vehicles=(), lamps=(), effort=Effort.QUICK):
+def search(size, plates=(), vehicles=(), lamps=(), thorough=False):
     corners = SimpleNamespace(find=lambda frame, box, score: quad_of(box))
     frame, trace = np.broadcast_to(np.uint8(0), (*size[::-1], 3)), Trace()
-    candidates, _ = Cascade(FakeDetector(plates, vehicles, lamps), corners).locate(frame, trace, effort)
+    candidates, _ = Cascade(FakeDetector(plates, vehicles, lamps), corners).locate(frame, trace, thorough)
     return sorted(candidate.box for candidate in candidates), trace
 
 
@@ -43,12 +43,6 @@ def test_a_clear_plate_costs_one_survey_and_no_look():
     plate = at(580, 450, 120, 30)
     found, trace = search(HD, [plate], [at(400, 200, 480, 400)])
     assert found == [plate] and len(trace.surveys) == 1 and not trace.looks
-
-
-def test_a_photo_is_surveyed_after_a_glance_that_shows_nothing_and_video_at_once():
-    plate = at(580, 450, 42, 12)
-    (found, photo), (_, video) = search(HD, [plate]), search(HD, [plate], effort=Effort.USUAL)
-    assert found == [plate] and [len(view.detections) for view in photo.surveys] == [0, 1] and len(video.surveys) == 1
 
 
 def test_a_plate_needs_no_vehicle():
@@ -83,4 +77,4 @@ def test_no_plate_of_a_crowd_is_dropped():
 def test_a_thorough_search_finds_what_the_usual_one_passes_over():
     near, far = at(1500, 1500, 300, 70), at(3000, 400, 40, 10)
     assert search(UHD, [near, far])[0] == [near]
-    assert search(UHD, [near, far], effort=Effort.THOROUGH)[0] == [near, far]
+    assert search(UHD, [near, far], thorough=True)[0] == [near, far]

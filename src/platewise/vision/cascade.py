@@ -16,29 +16,26 @@ from platewise.media.orientation import Orientation
 from platewise.media.sampling import resize
 from platewise.results import Box, Vehicle
 from platewise.vision.corners import CornerFinder
-from platewise.vision.detector import SAME_PLATE, SAME_VEHICLE, Detection, Detector, cut_by
-from platewise.vision.engine import Candidate, Decision, Effort, Locator, Trace
+from platewise.vision.detector import SAME_PLATE, SAME_VEHICLE, SURE_VEHICLE, Detection, Detector, cut_by
+from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.evidence import INSIDE
 
 # Areas and widths are in the network's pixels unless they say otherwise.
-GLANCE_AREA, SURVEY_AREA = 256 * 160, 416 * 224
-"""A photo gets a glance first, and the usual survey only if that shows no plain plate."""
-COARSE, FINE, FINEST = 0.15, 0.25, 0.35
-"""Scales. A coarse survey can miss a legible plate, a fine one shows its vehicle, and the finest the plate itself."""
+SURVEY_AREA = 416 * 224
+COARSE, FINEST = 0.15, 0.35
+"""Scales. A survey under the first can miss a legible plate, and one at the second misses none."""
 CROWD = 28
 """A survey that shows `CROWD * scale` small things has missed others."""
 TILE, TILE_OVERLAP = 768, 96
 
-FAINTEST, FAINT, CLEAR, PLAIN = 0.18, 0.3, 0.55, 0.7
-"""The detector's scores. Less than the first is never read, nor less than the second beside a clear plate."""
+FAINTEST, FAINT, CLEAR = 0.18, 0.3, 0.55
+"""The detector's scores. Beside a clear plate, a find must be faint at least, or on a vehicle of its own."""
 TRUSTED_WIDTHS = (20, 120)
 """The detector's box and score can be trusted for a plate of this size."""
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
 VEHICLE_LOOK_AREA, VEHICLE_MARGIN = 160 * 128, 1.16
-PLATES_IN_A_VEHICLE = 4
-"""A vehicle is about so many times as wide as its plate."""
-SMALLEST_PLATE = {Effort.QUICK: 27, Effort.USUAL: 27, Effort.THOROUGH: 12}
-"""In the frame's pixels. A vehicle that would carry a smaller plate gets no look."""
+SMALLEST_VEHICLE, SMALL_VEHICLE = 110, 72
+"""The first, in the frame's pixels, can carry a legible plate. Under the second, a survey does not show it."""
 CLOSER, LARGEST_ZOOM = 1.5, 2.5
 """How much a look enlarges a vehicle at least, and any picture at most."""
 WORTH_A_LOOK = 1.25
@@ -52,41 +49,40 @@ def survey_scale(frame: Box) -> float:
     return min(math.sqrt(SURVEY_AREA / frame.area), CLOSER)
 
 
-def glance_scale(frame: Box) -> float:
-    return min(max(math.sqrt(GLANCE_AREA / frame.area), FINE), survey_scale(frame))
-
-
 class Cascade(Locator):
     def __init__(self, detector: Detector, corners: CornerFinder) -> None:
         self._detector, self._corners = detector, corners
 
-    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         whole = frame_of(frame)
-        plates, vehicles, scale = self._survey(frame, effort, trace)
-        # Where a plate shows clearly, the detector can be trusted in what it barely detects, too.
-        content = effort is not Effort.THOROUGH and _any_clear(plates)
-        floor = FAINT if content and scale >= COARSE else 0
-        plates = self._settled(frame, [plate for plate in plates if plate.confidence >= floor], trace)
+        plates, vehicles, scale = self._survey(frame, thorough, trace)
+        # Once a plate shows clearly, the search is less keen on the rest.
+        keen = thorough or not _any_clear(plates)
+        plates = self._settled(frame, [plate for plate in plates if keen or plate.confidence >= FAINTEST], trace)
+        smallest = SMALLEST_VEHICLE / (2 if thorough else 1)
         for vehicle in vehicles:
-            if vehicle.confidence >= floor * CLOSER and _may_hide_a_plate(vehicle, plates, effort):
-                insist = not content or _is_nearest(vehicle, vehicles)
+            # A motorcycle is narrow, and its plate is not.
+            large = max(vehicle.box.width, vehicle.box.height) >= smallest
+            if large and (keen or vehicle.confidence >= SURE_VEHICLE) and _is_bare(vehicle, plates):
+                insist = keen or vehicle is max(vehicles, key=lambda each: each.box.area * each.confidence)
                 plates += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, insist, trace), trace)
         if not _any_clear([plate for plate in plates if plate.box.width < whole.width / 3]):
             plates = self._step_back(frame, plates, trace)
-        floor, candidates = FAINT if effort is not Effort.THOROUGH and _any_clear(plates) else FAINTEST, []
+        hopeful = [whole] if thorough or not _any_clear(plates) else [v.box for v in vehicles if _is_bare(v, plates)]
+        candidates = []
         for plate in _with_the_picture(distinct(plates, SAME_PLATE), whole):
-            if plate.confidence < floor:
+            if plate.confidence < (FAINTEST if any(plate.box.share_in(box) > INSIDE for box in hopeful) else FAINT):
                 trace.decisions.append(Decision(plate.box, f"the detector's score is only {plate.confidence:.2f}"))
                 continue
             # A thorough search trusts no box, and always fits the corners twice.
-            trust = 0 if effort is Effort.THOROUGH else plate.confidence
-            candidates.append(Candidate(self._corners.find(frame, plate.box, trust), plate.confidence))
+            quad = self._corners.find(frame, plate.box, 0 if thorough else plate.confidence)
+            candidates.append(Candidate(quad, plate.confidence))
         return candidates, vehicles
 
     def turns_worth_trying(self, frame: Picture) -> list[Orientation]:
         """One survey each way, since most pictures with no plate are upright."""
         whole = frame_of(frame)
-        scale = glance_scale(whole)
+        scale = survey_scale(whole)
         small = resize(at_least(frame, scale)[0], (math.ceil(whole.width * scale), math.ceil(whole.height * scale)))
         scores = {}
         for orientation in (Orientation(90), Orientation(270)):
@@ -95,15 +91,9 @@ class Cascade(Locator):
             scores[orientation] = max(found, default=0.0)
         return [turn for turn in sorted(scores, key=scores.__getitem__, reverse=True) if scores[turn] >= WORTH_A_TURN]
 
-    def _survey(self, frame: Picture, effort: Effort, trace: Trace) -> tuple[list[Detection], list[Vehicle], float]:
+    def _survey(self, frame: Picture, thorough: bool, trace: Trace) -> tuple[list[Detection], list[Vehicle], float]:
         whole = frame_of(frame)
-        scale, glance = survey_scale(whole), glance_scale(whole)
-        if effort is Effort.QUICK and glance * WORTH_A_LOOK <= scale:
-            view = self._detector.view(frame, whole, glance)
-            trace.surveys.append(view)
-            plain = any(plate.confidence >= PLAIN for plate in view.detections)
-            if plain and not _is_crowded(view.detections, view.vehicles, glance):
-                return view.detections, view.vehicles, glance
+        scale = survey_scale(whole)
         plates: list[Detection] = []
         vehicles: list[Vehicle] = []
         while True:
@@ -113,7 +103,7 @@ class Cascade(Locator):
             # What a tile's edge cuts is a piece of a vehicle that a coarser survey saw whole.
             entire = [v for view in views for v in view.vehicles if not cut_by(view.window, v.box, whole)]
             vehicles = distinct(vehicles + entire, SAME_VEHICLE)
-            wanting = effort is Effort.THOROUGH or _is_crowded(plates, vehicles, scale)
+            wanting = thorough or _is_crowded(plates, vehicles, scale)
             if scale >= (FINEST if wanting else 0 if _any_clear(plates) else COARSE):
                 return plates, vehicles, scale
             scale *= 2
@@ -175,19 +165,12 @@ def _with_the_picture(plates: list[Detection], whole: Box) -> list[Detection]:
 
 def _is_crowded(plates: list[Detection], vehicles: list[Vehicle], scale: float) -> bool:
     small_plates = sum(plate.box.width * scale < TRUSTED_WIDTHS[0] for plate in plates)
-    widths = [vehicle.box.width / PLATES_IN_A_VEHICLE for vehicle in vehicles]
-    small_vehicles = sum(SMALLEST_PLATE[Effort.USUAL] <= width < TRUSTED_WIDTHS[0] / scale for width in widths)
+    small_vehicles = sum(SMALLEST_VEHICLE <= vehicle.box.width < SMALL_VEHICLE / scale for vehicle in vehicles)
     return max(small_plates, small_vehicles) >= CROWD * scale
 
 
-def _may_hide_a_plate(vehicle: Vehicle, plates: list[Detection], effort: Effort) -> bool:
-    # A motorcycle is narrow, and its plate is not.
-    large = max(vehicle.box.width, vehicle.box.height) >= PLATES_IN_A_VEHICLE * SMALLEST_PLATE[effort]
-    return large and not _any_clear([plate for plate in plates if plate.box.share_in(vehicle.box) > INSIDE])
-
-
-def _is_nearest(vehicle: Vehicle, vehicles: list[Vehicle]) -> bool:
-    return vehicle is max(vehicles, key=lambda each: each.box.area * each.confidence)
+def _is_bare(vehicle: Vehicle, plates: list[Detection]) -> bool:
+    return not _any_clear([plate for plate in plates if plate.box.share_in(vehicle.box) > INSIDE])
 
 
 def _tiles(whole: Box, scale: float) -> Iterator[Box]:

@@ -15,7 +15,7 @@ from platewise.results import Box, Vehicle
 from platewise.vision.cascade import survey_scale
 from platewise.vision.corners import CornerFinder
 from platewise.vision.detector import SAME_PLATE, Detector
-from platewise.vision.engine import Candidate, Effort, Locator, Trace
+from platewise.vision.engine import Candidate, Locator, Trace
 
 UNSCORED = 0.6
 """The score of a box that comes with none: enough for a legible plate, and too little to keep a blank patch."""
@@ -46,7 +46,7 @@ class Custom(Locator):
         # Many detectors keep their input between steps, and would mix up the frames of two threads.
         self._lock = Lock()
 
-    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         pixels, whole = in_full(frame), frame_of(frame)
         with trace.stage("detections") as shown, self._lock:
             rows = self._engine.detect(pixels)

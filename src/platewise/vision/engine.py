@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
 from platewise.geometry import Floats, bounds
 from platewise.media.layered import Picture
@@ -43,15 +42,6 @@ class Decision:
     evidence: Evidence | None = None
 
 
-class Effort(Enum):
-    QUICK = auto()
-    """For a photo, which most often shows a clear plate."""
-    USUAL = auto()
-    """For video, in which most frames show none."""
-    THOROUGH = auto()
-    """Every plate, legible or not, whatever it costs in time and false candidates."""
-
-
 @dataclass(slots=True)
 class Trace:
     surveys: list[View] = field(default_factory=list)
@@ -76,8 +66,11 @@ class Locator(ABC):
     """An engine as the pipeline calls it. A user's own, which only gives boxes, is wrapped in `custom.Custom`."""
 
     @abstractmethod
-    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
-        """Find where plates may be, and the vehicles. Reading is shared by all engines."""
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
+        """Find where plates may be, and the vehicles. Reading is shared by all engines.
+
+        `thorough` asks for every plate, legible or not, whatever it costs in time and false candidates.
+        """
 
     def turns_worth_trying(self, frame: Picture) -> list[Orientation]:
         """For a picture with no plate: the ways that it may be lying on its side, likeliest first."""

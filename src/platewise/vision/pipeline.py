@@ -13,15 +13,13 @@ from platewise.vision.colours import Colourist
 from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
 from platewise.vision.crops import read_whole
-from platewise.vision.engine import Candidate, Decision, Effort, Locator, Trace
+from platewise.vision.detector import SURE_VEHICLE
+from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.evidence import cut_to_a_plate
 from platewise.vision.reader import CONCLUSIVE, Reader
 from platewise.vision.scores import Scores
 from platewise.vision.turning import orientation_of, turned, turned_back
 from platewise.vision.verify import READING, WATCHING, Find, Thresholds, best_first, verify
-
-SURE_VEHICLE = 0.4
-"""A vehicle that scores less is reported only if it carries a plate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +60,7 @@ class Pipeline:
     def locate(self, frame: Pixels, thorough: bool = False) -> tuple[list[Candidate], list[Vehicle]]:
         """Where plates may be, and the vehicles. `thorough` trades time and precision for recall."""
         with self._cores:
-            return self._locator.locate(frame, Trace(), Effort.THOROUGH if thorough else Effort.USUAL)
+            return self._locator.locate(frame, Trace(), thorough)
 
     def verify(self, frame: Pixels, candidates: list[Candidate], vehicles: list[Vehicle]) -> list[Plate]:
         """Read the candidates of a video's frame, and give those that are plates, best first."""
@@ -86,7 +84,7 @@ class Pipeline:
         return verify(frame, [find], [], self._scores, READING)
 
     def _read_scene(self, frame: Picture, trace: Trace) -> tuple[list[Plate], list[Vehicle]]:
-        candidates, vehicles = self._locator.locate(frame, trace, Effort.QUICK)
+        candidates, vehicles = self._locator.locate(frame, trace, False)
         decisions = self._decisions(frame, candidates, vehicles, READING)
         if cut_to_a_plate(frame_of(frame)) and not any(each.plate and each.plate.text for each in decisions):
             # The detector needs a plate's edges, which a tight crop lacks.

@@ -12,7 +12,7 @@ from platewise.results import Box, Vehicle
 from platewise.vision.cascade import survey_scale
 from platewise.vision.ctc import sigmoid
 from platewise.vision.detector import Detector
-from platewise.vision.engine import Candidate, Decision, Effort, Locator, Trace
+from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.models import load_network
 from platewise.vision.published import characters
 from platewise.vision.published.edges import snapped
@@ -45,7 +45,7 @@ class Mser(Locator):
     def __init__(self, models: Path) -> None:
         self._detector, self._words = Detector(load_network(models, "detector")), load_network(models, "words")
 
-    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         frame = in_full(frame)
         whole = frame_of(frame)
         with trace.stage("vehicles") as shown:

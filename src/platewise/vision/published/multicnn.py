@@ -13,7 +13,7 @@ from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten, resize
 from platewise.results import Box, Vehicle
 from platewise.vision.ctc import sigmoid
-from platewise.vision.engine import Candidate, Decision, Effort, Locator, Trace
+from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.models import load_network
 from platewise.vision.published.windows import CARS, DIGITS, PLATES, Classifier
 
@@ -37,7 +37,7 @@ class MultiCnn(Locator):
         self._plates = plates
         self._networks = {each.name: load_network(models, each.name) for each in (CARS, self._plates, DIGITS)}
 
-    def locate(self, frame: Picture, trace: Trace, effort: Effort) -> tuple[list[Candidate], list[Vehicle]]:
+    def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         frame = in_full(frame)
         grey = np.asarray(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), np.uint8)
         with trace.stage("cars") as shown:
