@@ -53,13 +53,20 @@ class Box(NamedTuple):
 
     def iou(self, other: "Box") -> float:
         """Intersection over union, from 0 to 1."""
-        shared = self.clipped(other).area
+        shared = self._shared(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
     def share_in(self, other: "Box") -> float:
         """How much of this box lies inside `other`, from 0 to 1."""
-        shared = self.clipped(other).area
+        shared = self._shared(other)
         return shared / self.area if shared else 0.0
+
+    def _shared(self, other: "Box") -> float:
+        """The area of `clipped`, without making it: a crowded frame asks thousands of times."""
+        (x1, y1, x2, y2), (left, top, right, bottom) = self, other
+        if right <= x1 or x2 <= left or bottom <= y1 or y2 <= top:
+            return 0.0
+        return max(min(x2, right) - max(x1, left), 0.0) * max(min(y2, bottom) - max(y1, top), 0.0)
 
 
 def _pixels(values: tuple[float, ...]) -> list[float]:

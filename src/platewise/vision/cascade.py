@@ -16,7 +16,7 @@ from platewise.media.orientation import Orientation
 from platewise.media.sampling import resize
 from platewise.results import Box, Vehicle
 from platewise.vision.corners import CornerFinder
-from platewise.vision.detector import SAME_PLATE, SAME_VEHICLE, SURE_VEHICLE, Detection, Detector, cut_by
+from platewise.vision.detector import SAME_PLATE, SAME_VEHICLE, Detection, Detector, cut_by
 from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.evidence import INSIDE
 
@@ -63,7 +63,7 @@ class Cascade(Locator):
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
             large = max(vehicle.box.width, vehicle.box.height) >= smallest
-            if large and (keen or vehicle.confidence >= SURE_VEHICLE) and _is_bare(vehicle, plates):
+            if large and (keen or vehicle.confidence >= CLEAR) and _is_bare(vehicle, plates):
                 insist = keen or vehicle is max(vehicles, key=lambda each: each.box.area * each.confidence)
                 plates += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, insist, trace), trace)
         if not _any_clear([plate for plate in plates if plate.box.width < whole.width / 3]):

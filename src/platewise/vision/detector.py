@@ -17,8 +17,6 @@ from platewise.vision.models import Network
 from platewise.vision.shapes import KINDS, STRIDE, VEHICLE_REACH
 
 PLATE_FLOOR, VEHICLE_FLOOR = 0.12, 0.25
-SURE_VEHICLE = 0.4
-"""A vehicle that scores less is reported only if it carries a plate."""
 SAME_PLATE, SAME_VEHICLE = 0.3, 0.45
 """Two boxes with a higher IoU show one thing."""
 BLOCK = 32

@@ -13,13 +13,15 @@ from platewise.vision.colours import Colourist
 from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
 from platewise.vision.crops import read_whole
-from platewise.vision.detector import SURE_VEHICLE
 from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.evidence import cut_to_a_plate
 from platewise.vision.reader import CONCLUSIVE, Reader
 from platewise.vision.scores import Scores
 from platewise.vision.turning import orientation_of, turned, turned_back
 from platewise.vision.verify import READING, WATCHING, Find, Thresholds, best_first, verify
+
+SURE_VEHICLE = 0.4
+"""A vehicle that scores less is reported only if it carries a plate."""
 
 
 @dataclass(frozen=True, slots=True)
