@@ -255,7 +255,9 @@ def test_a_plate_that_shows_in_one_frame_of_a_still_scene_is_covered(tmp_path):
 
 def test_a_damaged_or_interrupted_video_leaves_no_output(cli, tmp_path):
     (tmp_path / "in").mkdir()
-    file = films.write(tmp_path / "in/a.mp4", [frame for frame, _ in films.crossing()] * 4, movflags="faststart")
+    # A still scene is quick to search, and takes long enough to write.
+    ((frame, _),) = films.crossing(count=1)
+    file = films.write(tmp_path / "in/a.mp4", [frame] * 300, range(0, 3000, 10), movflags="faststart")
     (tmp_path / "cut.mp4").write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     assert "damaged" in cli("redact", "cut.mp4", "--out", "clean.mp4", status=1).stderr
     assert not (tmp_path / "clean.mp4").exists()

@@ -60,11 +60,21 @@ def test_a_gap_is_filled_and_a_track_runs_on_both_ways():
 
 @pytest.mark.parametrize(
     ("confidence", "frames", "covered"),
-    [(0.5, 1, False), (0.5, 3, True), (0.5, 15, False), (0.7, 15, True), (1.0, 1, True)],
+    [(0.5, 1, False), (0.4, 3, True), (0.2, 15, False), (0.4, 15, True), (1.0, 1, True)],
 )
 def test_a_flicker_or_a_lasting_weak_find_is_no_plate(confidence, frames, covered):
     places = follow(30, lambda n: [plate(moving(0), confidence)] if 10 <= n < 10 + frames else [])
     assert (10 in hidden(places, lambda _: moving(0), 30)) == covered
+
+
+@pytest.mark.parametrize(
+    ("box", "confidence", "covered"),
+    [(Box(0, 0, 12, 4), 0.6, None), (Box(0, 0, 12, 4), 0.8, True), (Box(0, 0, 900, 300), 0.4, False),
+     (Box(0, 0, 900, 300), 0.6, True)],
+)  # fmt: skip
+def test_a_speck_and_a_large_sign_need_higher_scores(box, confidence, covered):
+    places = follow(20, lambda _: [plate(box, confidence)])
+    assert [place.covered for place in places] == [covered] * (covered is not None)
 
 
 def test_a_lamp_that_was_found_first_does_not_lead_the_cover_astray():

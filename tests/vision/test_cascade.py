@@ -78,3 +78,8 @@ def test_a_thorough_search_finds_what_the_usual_one_passes_over():
     near, far = at(1500, 1500, 300, 70), at(3000, 400, 40, 10)
     assert search(UHD, [near, far])[0] == [near]
     assert search(UHD, [near, far], thorough=True)[0] == [near, far]
+
+
+def test_a_thorough_search_finds_a_small_plate_beside_an_advert():
+    advert, plate = at(2020, 1020, 150, 40), at(2100, 1150, 26, 8)
+    assert search(UHD, [advert, plate], [at(2000, 1000, 200, 180)], thorough=True)[0] == [advert, plate]

@@ -23,6 +23,8 @@ TURNS = (UPRIGHT, Orientation(90), Orientation(180), Orientation(270))
 MOST_ROUNDS = 4
 """How often a painted result is searched again, if each search finds more."""
 SURE_READ = 0.9
+UNREAD = 0.999
+"""The highest confidence of a plate that gave no text."""
 NEAR_VEHICLE, CLEAR_VEHICLE = 200, 0.6
 """A vehicle so many pixels wide could show a legible plate."""
 HEAD = 1.45
@@ -33,7 +35,7 @@ SEAM = 1 / 8
 
 @dataclass(frozen=True, slots=True)
 class Find:
-    """A plate, a face or a vehicle in one picture. A plate with a text has the confidence 1."""
+    """A plate, a face or a vehicle in one picture. Whatever gives a text must go, so it has the confidence 1."""
 
     kind: Kind
     quad: Floats
@@ -44,6 +46,10 @@ class Find:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "box", bounds(self.quad))
+
+    @property
+    def gave_text(self) -> bool:
+        return self.confidence == 1
 
 
 @dataclass(frozen=True)
@@ -63,9 +69,9 @@ class Finder:
             finds += [replace(f, quad=f.quad + np.array([x, 0])) for f in across for x in (-end, width - end)]
         return [replace(f, quad=levelled(turn.inverse.points(f.quad, (width, height)))) for f in finds]
 
-    def leaks(self, painted: Pixels, covers: list[Floats], turn: Orientation, thorough: bool = False) -> list[Find]:
-        """What is plainly still to be seen in a painted picture."""
-        finds = self.search(painted, turn, thorough)
+    def leaks(self, painted: Pixels, covers: list[Floats], turn: Orientation) -> list[Find]:
+        """What the search of `read` still plainly sees in a painted picture."""
+        finds = self.search(painted, turn, thorough=False)
         return uncovered((f for f in finds if f.kind is not Kind.VEHICLE and f.confidence >= SURE), covers)
 
     def whole_plate(self, frame: Pixels) -> list[Find]:
@@ -86,7 +92,7 @@ class Finder:
             if decision.plate and decision.plate.text:
                 finds.append(_read(decision.plate, candidate.quad))
             elif decision.box.area:
-                finds.append(Find(Kind.PLATE, candidate.quad, min(decision.score, 0.999)))
+                finds.append(Find(Kind.PLATE, candidate.quad, min(decision.score, UNREAD)))
         near = [v for v in vehicles if v.confidence >= CLEAR_VEHICLE and v.box.width >= NEAR_VEHICLE]
         finds += [Find(Kind.VEHICLE, quad_of(vehicle.box), vehicle.confidence) for vehicle in distinct(near, 0.3)]
         faces = self.faces.find(view) if self.faces else []
@@ -99,4 +105,4 @@ def _read(plate: Plate, quad: Floats) -> Find:
 
 def uncovered(finds: Iterable[Find], covers: list[Floats]) -> list[Find]:
     """A blank cover is itself found as a plate. But a text that is read there runs out from under it."""
-    return [find for find in finds if share_under(find.quad, covers) < (0.8 if find.confidence == 1 else 0.4)]
+    return [find for find in finds if share_under(find.quad, covers) < (0.8 if find.gave_text else 0.4)]

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from platewise.geometry import Size, frame_of
 from platewise.matching import distinct
-from platewise.media.orientation import UPRIGHT
 from platewise.media.painting import Patch, painted
 from platewise.media.pixels import Pixels
 from platewise.redaction.covers import Painter, Style
@@ -14,7 +13,7 @@ from platewise.redaction.outlines import lengths, padded, share_under
 from platewise.redaction.places import FOUND_PLATES, Kind, Place, Plan
 from platewise.redaction.report import BARE_VEHICLE, LEFT_OPEN, STILL_FOUND, WEAK_DETECTION, Doubt
 from platewise.redaction.request import Request
-from platewise.redaction.scoring import LIKELY, WORTH_LISTING, WORTH_SHOWING, worth_covering
+from platewise.redaction.scoring import LIKELY, WORTH_SHOWING, worth_covering
 from platewise.results import Box
 from platewise.vision.reader import LEGIBLE_WIDTH
 from platewise.vision.recognizer import Recognizer
@@ -56,8 +55,6 @@ def _search_until_clean(frame: Pixels, finds: list[Find], finder: Finder, style:
         patches = patches_for(frame, [_cover(find) for find in finds if _covered(find, whole)], style)
         result, outlines = painted(frame, patches) if patches else frame, [patch.outline for patch in patches]
         leaks = [leak for turn in TURNS for leak in finder.leaks(result, outlines, turn)]
-        # A vehicle gets a closer look only while it has no plate, which an advert on it may have passed for.
-        leaks += finder.leaks(result, outlines, UPRIGHT, thorough=True) if patches else []
         finds += leaks
         if not leaks:
             break
@@ -97,8 +94,8 @@ def _judged(find: Find, whole: Box, keep: frozenset[str]) -> Place:
         return replace(place, kind=Kind.KEPT_PLATE, covered=False)
     if find.confidence >= LIKELY:
         return place
-    listed = lengths(find.quad).max() >= LEGIBLE_WIDTH and (covered or find.confidence >= WORTH_LISTING)
-    doubt = Doubt(find.box.clipped(whole), WEAK_DETECTION if covered else LEFT_OPEN) if listed else None
+    legible = lengths(find.quad).max() >= LEGIBLE_WIDTH
+    doubt = Doubt(find.box.clipped(whole), WEAK_DETECTION if covered else LEFT_OPEN) if legible else None
     return replace(place, kind=Kind.POSSIBLE_PLATE, covered=covered, doubt=doubt)
 
 

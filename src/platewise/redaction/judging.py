@@ -14,10 +14,9 @@ from platewise.redaction.pacing import LONGEST_REST_S
 from platewise.redaction.paths import cover_path
 from platewise.redaction.places import FOUND_PLATES, Kind, Place, Places
 from platewise.redaction.report import BARE_VEHICLE, LEFT_OPEN, LOST_PLATE, WEAK_DETECTION, Doubt
-from platewise.redaction.scoring import SURE, WORTH_LISTING, worth_covering, worth_following
+from platewise.redaction.scoring import SURE, worth_covering
 from platewise.redaction.tracks import FRAME, KEEP, LONGEST_GAP_S, QUAD, SCORE, Track
 from platewise.results import Box
-from platewise.vision.reader import LEGIBLE_WIDTH
 
 RUN_ON_S, WEAK_RUN_ON_S = 1.0, LONGEST_REST_S
 STEADIED_MARGIN = 0.65
@@ -35,8 +34,6 @@ def judged(tracks: list[Track], changes: Changes) -> list[Place]:
     while tracks:
         track = tracks.pop()
         rows, place = track.rows, _place(track, changes)
-        if not place.covered and lengths(rows[:, QUAD].reshape(-1, 4, 2)).max() < LEGIBLE_WIDTH:
-            continue  # A busy road has thousands of such specks, which would bury the rest of a review.
         if track.texts:
             # A plate that was lost and found again is still one plate.
             read = track.texts.most_common(1)[0][0], changes.shot(place.best).start
@@ -63,17 +60,14 @@ def bare_vehicles(vehicles: list[Track], places: list[Place], changes: Changes) 
 
 def _place(track: Track, changes: Changes) -> Place:
     rows, sure = track.rows, track.score >= SURE
-    sides = lengths(rows[:, QUAD].reshape(-1, 4, 2))
-    legible, share = sides.max() >= LEGIBLE_WIDTH, sides.prod(-1).max() / math.prod(changes.size)
-    frames, quads = cover_path(rows, RUN_ON_S if sure and legible else WEAK_RUN_ON_S, changes)
+    share = lengths(rows[:, QUAD].reshape(-1, 4, 2)).prod(-1).max() / math.prod(changes.size)
+    covered = track.worth_following and worth_covering(track.score, float(share))
+    frames, quads = cover_path(rows, RUN_ON_S if sure and track.legible else WEAK_RUN_ON_S, changes)
     if track.kind is Kind.FACE:
-        return Place(Kind.FACE, frames, quads, worth_covering(track.score, float(share)), _best(rows))
-    seconds = changes.times[int(rows[-1, FRAME])] - changes.times[int(rows[0, FRAME])]
-    covered = worth_following(track.score, float(share), sides.max(), seconds)
+        return Place(Kind.FACE, frames, quads, covered, _best(rows))
     doubt = _lost(rows, changes) if sure else _doubt(WEAK_DETECTION if covered else LEFT_OPEN, rows, changes)
-    listed = legible and (covered or track.score >= WORTH_LISTING)
     kind = Kind.PLATE if sure else Kind.POSSIBLE_PLATE
-    return Place(kind, frames, padded(quads, STEADIED_MARGIN), covered, _best(rows), doubt if listed else None)
+    return Place(kind, frames, padded(quads, STEADIED_MARGIN), covered, _best(rows), doubt if track.legible else None)
 
 
 def _best(rows: Floats) -> int:

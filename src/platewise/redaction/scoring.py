@@ -1,32 +1,31 @@
-"""How likely a find is to be a plate, and how likely it must be to get a cover."""
+"""How likely a find must be to get a cover. A plate's score is the one that `read` goes by, and a face's is YuNet's."""
 
 import numpy as np
 
 from platewise.vision.reader import LEGIBLE_WIDTH
+from platewise.vision.verify import READING
 
 SURE = 0.8
-"""What scores so much is counted as a plate, and is followed for longer."""
-LIKELY = 0.55
-"""What scores so much is covered whatever its size, unless it is too small to read."""
-WORTH_SHOWING, WORTH_LISTING = 0.35, 0.45
-"""What scores so much and is left open is shown in a review, and is listed as a place to check."""
-SHARES, FLOORS = (0.003, 0.02), (0.15, LIKELY)
-"""A cover that takes so much of the picture needs so high a score: a small mistake costs the picture little."""
-LENGTHS, LENGTH_FLOORS = (14, LEGIBLE_WIDTH), (0.7, WORTH_SHOWING)
-"""A track that is too few pixels long to read needs more, as covers that come and go on every far car spoil a video."""
-SECONDS, LASTING_FLOORS = (0.2, 0.6), (WORTH_SHOWING, LIKELY)
-"""A glimpse has the benefit of the doubt. A plate that stays in view soon scores well, and a lamp does not."""
+"""What scores so much is followed for longer, and is a leak if it is found in the painted result."""
+LIKELY = READING.plate
+"""What `read` would call a plate is covered, however much of the picture it takes."""
+WORTH_SHOWING = 0.15
+"""What scores so much and is left open is shown in a review, and listed if it is large enough to read."""
+FAINTEST, COST_OF_A_LEAK = 0.02, 0.2
+"""The least score that gets a cover, and the share of the picture that is worth spoiling to hide one plate."""
+LENGTHS, TRACK_FLOORS = (14, LEGIBLE_WIDTH), (0.7, 0.3)
+"""A track needs more than a photo's find, as it had many tries. One too short to read needs more still:
+covers that come and go on every far car spoil a video."""
 
 
 def worth_covering(score: float, share: float) -> bool:
-    """In a photo, of which the find takes `share`."""
-    return bool(score >= np.interp(share, SHARES, FLOORS))
+    """Whether leaving a find open is likely to cost more than covering the `share` of the picture that it takes."""
+    return score >= LIKELY or (score >= FAINTEST and score * COST_OF_A_LEAK >= (1 - score) * share)
 
 
-def worth_following(score: float, share: float, length: float, seconds: float) -> bool:
-    """In video, for a track that takes `share` of the picture and is `length` pixels long at most."""
-    floor = max(np.interp(length, LENGTHS, LENGTH_FLOORS), np.interp(seconds, SECONDS, LASTING_FLOORS))
-    return worth_covering(score, share) and bool(score >= floor)
+def worth_following(score: float, length: float) -> bool:
+    """For a track that is `length` pixels long at most."""
+    return bool(score >= np.interp(length, LENGTHS, TRACK_FLOORS))
 
 
 def track_score(scores: list[float]) -> float:

@@ -12,7 +12,8 @@ from platewise.matching import pair_off
 from platewise.passes.trajectory import Trajectory
 from platewise.redaction.finding import Find
 from platewise.redaction.places import Kind
-from platewise.redaction.scoring import LIKELY, SURE, WORTH_SHOWING, track_score
+from platewise.redaction.scoring import LIKELY, SURE, WORTH_SHOWING, track_score, worth_following
+from platewise.vision.reader import LEGIBLE_WIDTH
 
 SHORT_GAP_S, LONGEST_GAP_S, LONGEST_PARKED_GAP_S = 0.35, 2.0, 30.0
 """How long a track waits for its next find: any track, a sure one, and a sure one that stood still."""
@@ -27,12 +28,14 @@ FRAME, SCORE, KEEP, QUAD, COLUMNS = 0, 1, 2, slice(3, 11), 11
 class Track:
     """One plate, face or vehicle through time. An hour has millions of finds, so they are kept as bare numbers."""
 
-    __slots__ = ("_best", "_rows", "kind", "texts")
+    __slots__ = ("_best", "_rows", "kind", "length", "texts")
 
     def __init__(self, kind: Kind) -> None:
         self.kind, self._rows = kind, array("f")
         self._best: list[float] = []
         self.texts: Counter[str] = Counter()
+        self.length = 0.0
+        """The most pixels that it was long. A face counts as legible at any size."""
 
     @property
     def score(self) -> float:
@@ -43,11 +46,20 @@ class Track:
         return self._best[0]
 
     @property
+    def legible(self) -> bool:
+        return self.length >= LEGIBLE_WIDTH
+
+    @property
+    def worth_following(self) -> bool:
+        return worth_following(self.score, self.length)
+
+    @property
     def rows(self) -> Floats:
         return np.array(self._rows, np.float32).reshape(-1, COLUMNS)
 
     def add(self, number: int, find: Find, keep: frozenset[str], rate: float) -> None:
         self._best = nlargest(3, [*self._best, find.confidence])
+        self.length = max(self.length, math.inf if find.kind is Kind.FACE else _length(find))
         self.texts.update([find.text] if find.text else [])
         wish = 0 if find.text is None else 1 if find.text in keep else -1
         row = array("f", [number, find.confidence, wish, *find.quad.ravel().tolist()])
@@ -96,7 +108,8 @@ class Linker:
     def _end(self, ending: list[tuple[Track, Trajectory]]) -> None:
         for each in ending:
             self._open.remove(each)
-        self._ended += [track for track, _ in ending if track.score >= WORTH_SHOWING]
+        # A busy road has thousands of specks, which would fill the memory and bury the rest of a review.
+        self._ended += [t for t, _ in ending if t.worth_following or (t.legible and t.score >= WORTH_SHOWING)]
 
 
 def _patience(track: Track) -> float:

@@ -78,7 +78,7 @@ class _Search:
         """Search the whole video again if it lies on its side or its head. Covers could hide that, so it has none."""
         novelty, probes = Novelty(), self._frames(self._every(PROBE_EVERY_S), [])
         found = self._leaks((each for each in probes if novelty.admits(each[1])), TURNS[1:])
-        texts = {turn: sum(f.confidence == 1 for each in found[turn].values() for f in each) for turn in found}
+        texts = {turn: sum(f.gave_text for each in found[turn].values() for f in each) for turn in found}
         if any(texts.values()):
             turn, self._vehicles = max(texts, key=texts.__getitem__), []
             upright = [replace(p, kind=Kind.SAME_PLATE, doubt=None) for p in self._places if p.kind is Kind.PLATE]

@@ -63,7 +63,8 @@ class Cascade(Locator):
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
             large = max(vehicle.box.width, vehicle.box.height) >= smallest
-            if large and (keen or vehicle.confidence >= CLEAR) and _is_bare(vehicle, plates):
+            # A thorough search allows that what passes for its plate is an advert, or another vehicle's.
+            if large and (keen or vehicle.confidence >= CLEAR) and (thorough or _is_bare(vehicle, plates)):
                 insist = keen or vehicle is max(vehicles, key=lambda each: each.box.area * each.confidence)
                 plates += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, insist, trace), trace)
         if not _any_clear([plate for plate in plates if plate.box.width < whole.width / 3]):
