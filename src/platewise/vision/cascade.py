@@ -25,17 +25,19 @@ SURVEY_AREA = 416 * 224
 COARSE, FINEST = 0.15, 0.35
 """Scales. A survey under the first can miss a legible plate, and one at the second misses none."""
 CROWD = 28
-"""A survey that shows `CROWD * scale` small things has missed others."""
+"""A survey that shows `CROWD * scale` small plates has missed others."""
 TILE, TILE_OVERLAP = 768, 96
 
-FAINTEST, FAINT, CLEAR = 0.18, 0.3, 0.55
-"""The detector's scores. Beside a clear plate, a find must be faint at least, or on a vehicle of its own."""
+FAINT, CLEAR = 0.18, 0.55
+"""The detector's scores. What is less than faint is not followed up."""
 TRUSTED_WIDTHS = (20, 120)
 """The detector's box and score can be trusted for a plate of this size."""
 PLATE_LOOK, PLATE_IN_LOOK = (128, 96), 40
 VEHICLE_LOOK_AREA, VEHICLE_MARGIN = 160 * 128, 1.16
-SMALLEST_VEHICLE, SMALL_VEHICLE = 110, 72
-"""The first, in the frame's pixels, can carry a legible plate. Under the second, a survey does not show it."""
+SMALLEST_VEHICLE = 110
+"""In the frame's pixels. A smaller vehicle carries no legible plate."""
+NEAR, NEARLY_ALL = 1 / 3, 0.9
+"""Shares of the picture's width. A plate that spans more than the first may be a piece of one that spans the second."""
 CLOSER, LARGEST_ZOOM = 1.5, 2.5
 """How much a look enlarges a vehicle at least, and any picture at most."""
 WORTH_A_LOOK = 1.25
@@ -45,7 +47,7 @@ WORTH_A_TURN = 0.35
 
 
 def survey_scale(frame: Box) -> float:
-    """The scale of the usual view of a whole frame."""
+    """The scale of the first view of a whole frame."""
     return min(math.sqrt(SURVEY_AREA / frame.area), CLOSER)
 
 
@@ -56,23 +58,21 @@ class Cascade(Locator):
     def locate(self, frame: Picture, trace: Trace, thorough: bool) -> tuple[list[Candidate], list[Vehicle]]:
         whole = frame_of(frame)
         plates, vehicles, scale = self._survey(frame, thorough, trace)
-        # Once a plate shows clearly, the search is less keen on the rest.
+        # Once a plate shows clearly, the search is less keen on vehicles that show none.
         keen = thorough or not _any_clear(plates)
-        plates = self._settled(frame, [plate for plate in plates if keen or plate.confidence >= FAINTEST], trace)
+        plates = self._settled(frame, [plate for plate in plates if keen or plate.confidence >= FAINT], trace)
         smallest = SMALLEST_VEHICLE / (2 if thorough else 1)
         for vehicle in vehicles:
             # A motorcycle is narrow, and its plate is not.
             large = max(vehicle.box.width, vehicle.box.height) >= smallest
             # A thorough search allows that what passes for its plate is an advert, or another vehicle's.
             if large and (keen or vehicle.confidence >= CLEAR) and (thorough or _is_bare(vehicle, plates)):
-                insist = keen or vehicle is max(vehicles, key=lambda each: each.box.area * each.confidence)
-                plates += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, insist, trace), trace)
-        if not _any_clear([plate for plate in plates if plate.box.width < whole.width / 3]):
+                plates += self._settled(frame, self._look_at_vehicle(frame, vehicle, scale, keen, trace), trace)
+        if not _any_clear([plate for plate in plates if plate.box.width < NEAR * whole.width]):
             plates = self._step_back(frame, plates, trace)
-        hopeful = [whole] if thorough or not _any_clear(plates) else [v.box for v in vehicles if _is_bare(v, plates)]
         candidates = []
         for plate in _with_the_picture(distinct(plates, SAME_PLATE), whole):
-            if plate.confidence < (FAINTEST if any(plate.box.share_in(box) > INSIDE for box in hopeful) else FAINT):
+            if plate.confidence < FAINT:
                 trace.decisions.append(Decision(plate.box, f"the detector's score is only {plate.confidence:.2f}"))
                 continue
             # A thorough search trusts no box, and always fits the corners twice.
@@ -104,18 +104,18 @@ class Cascade(Locator):
             # What a tile's edge cuts is a piece of a vehicle that a coarser survey saw whole.
             entire = [v for view in views for v in view.vehicles if not cut_by(view.window, v.box, whole)]
             vehicles = distinct(vehicles + entire, SAME_VEHICLE)
-            wanting = thorough or _is_crowded(plates, vehicles, scale)
+            wanting = thorough or _is_crowded(plates, scale)
             if scale >= (FINEST if wanting else 0 if _any_clear(plates) else COARSE):
                 return plates, vehicles, scale
             scale *= 2
 
     def _look_at_vehicle(
-        self, frame: Picture, vehicle: Vehicle, surveyed_at: float, insist: bool, trace: Trace
+        self, frame: Picture, vehicle: Vehicle, surveyed_at: float, keen: bool, trace: Trace
     ) -> list[Detection]:
-        """A large vehicle was seen well enough, unless the search has reason to `insist`."""
+        """A large vehicle was seen well enough, unless the search is `keen`."""
         window = vehicle.box.grown(VEHICLE_MARGIN, VEHICLE_MARGIN).clipped(frame_of(frame))
         scale = math.sqrt(VEHICLE_LOOK_AREA / window.area)
-        if insist and vehicle.confidence >= CLEAR:
+        if keen and vehicle.confidence >= CLEAR:
             scale = max(scale, min(surveyed_at * CLOSER, math.sqrt(SURVEY_AREA / window.area)))
         if (scale := min(scale, LARGEST_ZOOM)) < surveyed_at * WORTH_A_LOOK:
             return []
@@ -160,14 +160,12 @@ def _any_clear(plates: list[Detection]) -> bool:
 def _with_the_picture(plates: list[Detection], whole: Box) -> list[Detection]:
     """The box of a plate that fills the picture can lack an end, so the picture itself is tried too."""
     large = [plate for plate in plates if plate.box.area > whole.area / 4]
-    inner = whole.grown(0.9, 0.9)
+    inner = whole.grown(NEARLY_ALL, NEARLY_ALL)
     return plates + [replace(plate, box=inner) for plate in large[:1] if plate.box.width < inner.width]
 
 
-def _is_crowded(plates: list[Detection], vehicles: list[Vehicle], scale: float) -> bool:
-    small_plates = sum(plate.box.width * scale < TRUSTED_WIDTHS[0] for plate in plates)
-    small_vehicles = sum(SMALLEST_VEHICLE <= vehicle.box.width < SMALL_VEHICLE / scale for vehicle in vehicles)
-    return max(small_plates, small_vehicles) >= CROWD * scale
+def _is_crowded(plates: list[Detection], scale: float) -> bool:
+    return sum(plate.box.width * scale < TRUSTED_WIDTHS[0] for plate in plates) >= CROWD * scale
 
 
 def _is_bare(vehicle: Vehicle, plates: list[Detection]) -> bool:
