@@ -63,6 +63,10 @@ def spoilt(recognizer: platewise.Recognizer, photos: list[Photo]) -> None:
         cv2.rectangle(hidden, (edge, y1 - 40), (x2 + 40, y2 + 200), [random.randint(0, 255)] * 3, cv2.FILLED)
         upright = {comparable(plate.text) for plate in recognizer.read(image).plates if plate.text}
         variants = {"half hidden": hidden, "cut by the edge": image[:, :edge], "upside down": np.rot90(image, 2)}
+        post = image.copy()
+        # It covers the last sixth of the plate, which is about one character.
+        left, shade = round(x2 - (x2 - x1) / 6), [random.randint(0, 255)] * 3
+        variants["ends behind a post"] = cv2.rectangle(post, (left, 0), (left + (x2 - x1) // 3, len(post)), shade, -1)
         variants["on its side"] = np.rot90(image, random.choice([1, 3]))
         for name, variant in variants.items():
             read = {comparable(plate.text): plate.confidence for plate in recognizer.read(variant).plates if plate.text}

@@ -1,5 +1,6 @@
 """The recipes and the export, on a small rendered training folder."""
 
+import json
 import re
 import zlib
 from importlib.util import find_spec
@@ -142,6 +143,21 @@ def test_one_command_trains_every_network_and_writes_a_model_folder(cli, data, p
     made = models.ModelFolder(tmp_path / "models")
     assert made.model("reader") != models.ModelFolder(models.SHIPPED).model("reader")
     assert "KT58WXB" in cli("read", photo, "--models", "models", "--format", "csv").stdout
+
+
+def test_one_command_fits_the_scores_anew(cli, data, photo, tmp_path):
+    from tuning import write_fleet
+
+    # The fleet's strange letters give the wrong texts, and its labels, once its plates are left out, the false finds.
+    fleet = write_fleet(tmp_path / "fleet", 12)
+    rows = [json.loads(line) for line in fleet.read_text().splitlines()]
+    (bare := fleet.with_name("bare.jsonl")).write_text("\n".join(json.dumps(row | {"plates": []}) for row in rows[:8]))
+    known = tmp_path / "known.jsonl"
+    known.write_text((json.dumps({"image": str(photo), "plates": [{"text": "KT58WXB"}]}) + "\n") * 8)
+    cli("train", "scores", "--data", data, "--photos", fleet, "--photos", bare, "--photos", known, "--out", "models")
+    assert (tmp_path / "models" / "scores.json").read_bytes() != (models.SHIPPED / "scores.json").read_bytes()
+    assert "KT58WXB" in cli("read", photo, "--models", "models", "--format", "csv").stdout
+    assert "is not empty" in cli("train", "scores", "--data", data, "--out", "models", status=2).stderr
 
 
 def test_a_programme_that_is_stopped_goes_on_and_trains_no_stage_twice(data, tmp_path, monkeypatch):
