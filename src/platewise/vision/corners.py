@@ -25,18 +25,19 @@ class CornerFinder:
         So unless the detector was sure and the two agree, the fit is made again
         in a wider window, until it stops growing.
         """
-        quad = self._fit(frame, box)
+        quad = self.fit(frame, box)
         if detection >= 0.8 and bounds(quad).iou(box) >= SETTLED_IOU:
             return quad
         for _ in range(MOST_REFITS if box.width >= SMALLEST_REFIT else 0):
             before = bounds(quad)
-            wider = self._fit(frame, before.grown(WIDER, WIDER))
+            wider = self.fit(frame, before.grown(WIDER, WIDER))
             if bounds(wider).iou(before) >= SETTLED_IOU:
                 return (quad + wider) / 2
             quad = wider
         return quad
 
-    def _fit(self, frame: Picture, box: Box) -> Floats:
+    def fit(self, frame: Picture, box: Box) -> Floats:
+        """One pass of the network."""
         window = box.grown(*CORNERS_MARGIN)
         (corners,) = self._network(flatten(frame, quad_of(window), CORNERS_SIZE))
         quad: Floats = (corners * (window.width / 2, window.height / 2) + window.centre).astype("float32")

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platewise.geometry import Floats, grow, sides
+from platewise.geometry import Floats, bounds, grow, sides
 from platewise.media.layered import Picture
 from platewise.media.sampling import flatten
 from platewise.vision import ctc
+from platewise.vision.corners import WIDER, CornerFinder
 from platewise.vision.models import Network
 from platewise.vision.printing import decode_printing
 from platewise.vision.regions import Region
@@ -18,8 +19,12 @@ LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 WORTH_REREADING, CONCLUSIVE = 0.12, 0.92
 """A text between these probabilities is read again."""
-OTHER_MARGINS = ((1.02, 1.0), (1.2, 1.26))
-"""It is then framed tighter and looser, and the readings are averaged."""
+OTHER_FRAMINGS = ((WIDER, (1.02, 1.0)), (1.0, (1.2, 1.26)))
+"""For each further reading, by how much its box grows for a new fit of its corners, and its margin round those.
+
+A doubtful text often turns on where the corners lie, so the readings are averaged.
+"""
+AS_IT_LIES = [0, 1, 2, 3]
 RIGHTED = {Verdict.UPSIDE_DOWN: [2, 3, 0, 1], Verdict.MIRRORED: [1, 0, 3, 2]}
 """The order of a quad's corners that undoes each verdict."""
 BEYOND_DOUBT = 0.98
@@ -56,22 +61,28 @@ class Decoding(NamedTuple):
 
 
 class Reader:
-    def __init__(self, network: Network, alphabet: str, region: Region | None = None) -> None:
-        self._network, self._alphabet, self._region = network, alphabet, region
+    def __init__(self, network: Network, alphabet: str, corners: CornerFinder, region: Region | None = None) -> None:
+        self._network, self._alphabet, self._corners, self._region = network, alphabet, corners, region
 
     def read(self, frame: Picture, quad: Floats, detection: float) -> Reading:
         """`detection` is the engine's score. Where it and the verdict both doubt a plate, it is read only once."""
         if sides(quad)[0] < LEGIBLE_WIDTH:
             return Reading(quad, [], np.eye(len(Verdict))[Verdict.PLATE])
-        first, upside_down = self._decode(frame, quad, READER_MARGIN), False
-        if order := RIGHTED.get(verdict := Verdict(int(first.verdict.argmax()))):
+        first, order = self._decode(frame, quad, READER_MARGIN), AS_IT_LIES
+        if (verdict := Verdict(int(first.verdict.argmax()))) in RIGHTED:
+            order = RIGHTED[verdict]
             righted = self._decode(frame, quad[order], READER_MARGIN)
             if int(righted.verdict.argmax()) in RIGHTED:
                 return Reading(quad, [], first.verdict)
-            quad, first, upside_down = quad[order], righted, verdict == Verdict.UPSIDE_DOWN
+            quad, first = quad[order], righted
         reading = self._averaged(quad, [first])
         if reading.merit < CONCLUSIVE and max(reading.merit, reading.chance * detection) > WORTH_REREADING:
-            reading = self._averaged(quad, [first, *(self._decode(frame, quad, margin) for margin in OTHER_MARGINS)])
+            others = [
+                self._decode(frame, self._corners.fit(frame, bounds(quad).grown(growth, growth))[order], margin)
+                for growth, margin in OTHER_FRAMINGS
+            ]
+            reading = self._averaged(quad, [first, *others])
+        upside_down = verdict == Verdict.UPSIDE_DOWN
         return replace(reading, texts=[], printed=None) if upside_down and reading.merit < BEYOND_DOUBT else reading
 
     def _decode(self, frame: Picture, quad: Floats, margin: tuple[float, float]) -> Decoding:

@@ -63,8 +63,8 @@ class Recognizer:
         self.threads, self.at_once = threads, threads * (1 if device == "cpu" else WAITING_FOR_THE_GPU)
         cores = Cores(threads)
         load = partial(load_network, folder) if device == "cpu" else _on_the_gpu(folder, cores)
-        reader = Reader(load("reader"), ModelFolder(folder).alphabet, Region(codes) if codes else None)
         corners = CornerFinder(load("corners"))
+        reader = Reader(load("reader"), ModelFolder(folder).alphabet, corners, Region(codes) if codes else None)
         if isinstance(engine, Locator):
             locator = engine
         elif not isinstance(engine, str):
