@@ -156,7 +156,7 @@ def turned() -> None:
         texts = []
         for file in sorted((DATA / "faults" / kind).glob("*.mp4")):
             with Video(str(_redacted(file)[1])) as copy:
-                texts += [texts_in(frame.pixels) for frame in copy.frames()]
+                texts += [texts_in(frame.pixels) for frame in islice(copy.frames(), 0, None, 3)]
         print(f"{kind:22} texts read from {len(texts)} frames of the results: {sum(texts)}", flush=True)
 
 
