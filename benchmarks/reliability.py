@@ -1,6 +1,6 @@
 """How often texts are right at each confidence, and what hidden and turned plates give: reliability.py
 
-It writes docs/reliability.svg.
+It writes docs/reliability.svg, and needs the train extra.
 """
 
 from collections import Counter
@@ -11,6 +11,7 @@ from random import Random
 import cv2
 import matplotlib.pyplot as plt
 import numpy as np
+import regions
 import testsets
 
 import platewise
@@ -53,6 +54,15 @@ def plot(recognizer: platewise.Recognizer) -> None:
     figure.savefig(testsets.HERE.parent / "docs" / "reliability.svg", metadata={"Date": None})
 
 
+def sure_reads(recognizer: platewise.Recognizer) -> None:
+    """Pooled over the Latin test sets that are real photos, and then with the Chinese plates that were held out."""
+    photos = [photo for name in GROUPS["clear photos"] for photo in testsets.photos(name)]
+    latin = list(outcomes(recognizer, photos))
+    for name, pooled in (("Latin", latin), ("Latin and Chinese", latin + regions.crop_outcomes("cn-lyl8213"))):
+        sure = [right for confidence, right in pooled if confidence >= HIGH_CONFIDENCE]
+        print(f"{name}: {sure.count(False)} of {len(sure)} sure reads are wrong")
+
+
 def spoilt(recognizer: platewise.Recognizer, photos: list[Photo]) -> None:
     """Count the photos that give a text which is not the plate's, and which the whole, upright photo does not give."""
     random, counts = Random(0), {}
@@ -84,4 +94,5 @@ def spoilt(recognizer: platewise.Recognizer, photos: list[Photo]) -> None:
 
 if __name__ == "__main__":
     plot(reading := platewise.Recognizer(threads=CORES))
+    sure_reads(reading)
     spoilt(reading, testsets.photos("openalpr"))
