@@ -38,6 +38,8 @@ SMALLEST_VEHICLE = 110
 """In the frame's pixels. A smaller vehicle carries no legible plate."""
 NEAR, NEARLY_ALL = 1 / 3, 0.9
 """Shares of the picture's width. A plate that spans more than the first may be a piece of one that spans the second."""
+FILLS_THE_PICTURE = 0.25
+"""The share of its area that such a plate takes at least."""
 CLOSER, LARGEST_ZOOM = 1.5, 2.5
 """How much a look enlarges a vehicle at least, and any picture at most."""
 WORTH_A_LOOK = 1.25
@@ -159,7 +161,7 @@ def _any_clear(plates: list[Detection]) -> bool:
 
 def _with_the_picture(plates: list[Detection], whole: Box) -> list[Detection]:
     """The box of a plate that fills the picture can lack an end, so the picture itself is tried too."""
-    large = [plate for plate in plates if plate.box.area > whole.area / 4]
+    large = [plate for plate in plates if plate.box.area > whole.area * FILLS_THE_PICTURE]
     inner = whole.grown(NEARLY_ALL, NEARLY_ALL)
     return plates + [replace(plate, box=inner) for plate in large[:1] if plate.box.width < inner.width]
 

@@ -9,7 +9,7 @@ from platewise.results import Box
 from platewise.vision.models import Network
 from platewise.vision.shapes import CORNERS_MARGIN, CORNERS_SIZE
 
-WIDER, SETTLED_IOU, MOST_REFITS = 1.25, 0.8, 3
+SURE_BOX, WIDER, SETTLED_IOU, MOST_REFITS = 0.8, 1.25, 0.8, 3
 SMALLEST_REFIT = 40
 """In pixels. A narrower plate has too little detail for a second fit to do better."""
 
@@ -26,7 +26,7 @@ class CornerFinder:
         in a wider window, until it stops growing.
         """
         quad = self.fit(frame, box)
-        if detection >= 0.8 and bounds(quad).iou(box) >= SETTLED_IOU:
+        if detection >= SURE_BOX and bounds(quad).iou(box) >= SETTLED_IOU:
             return quad
         for _ in range(MOST_REFITS if box.width >= SMALLEST_REFIT else 0):
             before = bounds(quad)

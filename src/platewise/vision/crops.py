@@ -12,7 +12,7 @@ from platewise.vision.corners import CornerFinder
 from platewise.vision.reader import CONCLUSIVE, LEGIBLE_WIDTH, Reader, Reading
 from platewise.vision.shapes import READER_SIZE
 
-BORDER = 24
+BORDER, MOUNTED_MARGIN = 24, (1, 1.1)
 
 
 def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection: float) -> Reading:
@@ -29,7 +29,7 @@ def read_whole(frame: Picture, reader: Reader, corners: CornerFinder, detection:
         mounted = np.asarray(
             cv2.copyMakeBorder(flat, BORDER, BORDER, BORDER, BORDER, cv2.BORDER_CONSTANT, value=paper), np.uint8
         )
-        inner = quad_of(frame_of(flat).grown(1, 1.1)) + BORDER
+        inner = quad_of(frame_of(flat).grown(*MOUNTED_MARGIN)) + BORDER
         again = reader.read(mounted, inner, detection)
         # Its corners keep the order that the reader gave them, which tells how the plate lies.
         placed = np.where(again.quad > inner.mean(0), whole[2:], 0).astype(np.float32)

@@ -23,6 +23,7 @@ BLOCK = 32
 """The network's input sides are multiples of this."""
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 PADDING = (115, 115, 115)
+CUT_MARGIN = 1.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ class View:
 
 def cut_by(window: Box, box: Box, frame: Box) -> bool:
     """Whether the box reaches an edge of the window that is no edge of the frame."""
-    return box.grown(1.1, 1.1).clipped(frame).share_in(window) < 0.999
+    return box.grown(CUT_MARGIN, CUT_MARGIN).clipped(frame).share_in(window) < 0.999
 
 
 class Detector:

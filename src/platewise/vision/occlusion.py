@@ -11,6 +11,8 @@ ROWS, COLUMN, REACH = 44, 1 / 45, 0.5
 LEANS = np.tan(np.radians(np.arange(-15, 16, 3)))
 BAND = np.arange(-8, 6)
 """The columns searched for a post's edge, counted outwards from the plate's end. Corners often overshoot onto it."""
+CLEAR_OF_THE_PLATE = 0.6
+"""In the plate's heights from its middle: where the rows above and below it begin."""
 STANDS_OUT = 4.5
 """The step at a post's edge, over its own unevenness. Of 2,775 whole plates in training photos, 4 reach it."""
 
@@ -28,7 +30,8 @@ def ends_at_a_post(frame: Picture, quad: Floats) -> bool:
         across = outwards * (side + 0.5) * COLUMN * length
         view = flatten(frame, quad_of((x - across, y - half, x + across, y + half)), (2 * side + 1, ROWS))
         rows = np.flatnonzero((y + down > 0) & (y + down < frame.shape[0]))
-        if not (parts := [part for part in (down[rows] < -0.6 * height, down[rows] > 0.6 * height) if part.sum() > 2]):
+        above_and_below = (way * down[rows] > CLEAR_OF_THE_PLATE * height for way in (-1, 1))
+        if not (parts := [part for part in above_and_below if part.sum() > 2]):
             continue
         # Colour, lean, column of the band, row.
         bands = view.transpose(2, 0, 1)[:, rows, side + columns[:, rows].transpose(0, 2, 1)].astype(np.float32, "C")
