@@ -19,7 +19,7 @@ from platewise.vision.regions import Region
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS_MORE = r"://|--ray|--device cuda|my-models|^platewise (serve|train)"
+NEEDS_MORE = r"://|--ray|--device cuda|my-models|^platewise (serve|train|export)"
 """These take a camera, a cluster, a GPU or minutes. Their options are checked here, and other tests run them."""
 
 

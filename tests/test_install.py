@@ -32,3 +32,8 @@ def test_an_installed_copy_reads_a_photo(origin, photo, tmp_path):
     refused = run(command, "train", "reader", "--data", ".", "--out", "run", check=False)
     assert refused.returncode == 2 and "platewise[train]" in refused.stderr and refused.stderr.count("\n") == 1
     assert "--minutes" in run(command, "train", "tune", "--help").stdout
+    assert "platewise[export]" in run(command, "export", "--out", "app", check=False).stderr
+    if origin == "wheel":
+        run("uv", "pip", "install", "--python", "home", "--constraints", ROOT / "constraints.txt", f"{package}[export]")
+        run(command, "export", "--out", "app")
+        assert {"platewise.onnx", *os.listdir(ROOT / "src/platewise/exporting/app")} < set(os.listdir(tmp_path / "app"))

@@ -19,6 +19,7 @@ COMMANDS = {
     "restore": "backup.restore",
     "eval": "evaluate.evaluate",
     "train": "train.train",
+    "export": "export.export",
     "demo": "demo.demo",
 }
 """Each one's module in this folder, and its function there."""

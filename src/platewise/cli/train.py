@@ -226,20 +226,6 @@ def _export(run: Path, training: "Data", validation: "Data", out: Path, base: Pa
 
 
 @train.command()
-@out_option
-@click.option("--models", type=options.FOLDER, metavar="DIR", help="A model folder of your own.")
-@click.option(
-    "--size", type=(click.IntRange(32, 2048),) * 2, default=(416, 224), help="The detector's width and height."
-)
-def phone(out: Path, models: Path | None, size: tuple[int, int]) -> None:
-    """Write float models of fixed size, for a phone's accelerator."""
-    from platewise.training.phones import export_for_phones
-
-    for file in export_for_phones(models or SHIPPED, size, out):
-        print(file)
-
-
-@train.command()
 @data_option
 @options.recognizer
 def validate(data: Path, recognizer: Recognizer) -> None:
