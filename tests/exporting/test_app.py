@@ -205,6 +205,13 @@ def test_a_whole_text_replaces_its_piece_but_another_plate_does_not():
     assert changes == [("AB12", "AB12CDE")]
 
 
+def test_a_text_that_was_agreed_too_soon_gives_way_to_the_majority():
+    *_, last = (
+        each for frame in agreed(*[[("9M2D333", 0.92, 0)]] * 3, *[[("QM2D333", 0.85, 0)]] * 5) for each in frame
+    )
+    assert (last["text"], last["replaces"]) == ("QM2D333", "9M2D333")
+
+
 def test_arabic_stands_as_on_the_plate_and_chinese_is_kept():
     entries = [
         {"text": text, "confidence": 1, "source": "camera", "first": 0, "last": 0} for text in ("京A123", "12بم")

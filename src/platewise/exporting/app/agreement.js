@@ -4,11 +4,14 @@ import { comparable, isPiece, shared } from "./texts.js";
 
 const FRAMES = 3;
 const CONFIDENCE = 0.7;
+// What another text must reach to take the place of one that was agreed too soon.
+const CORRECTION = 0.5;
 // What a longer text must reach to overrule its pieces: a bolt or a rim can pass for one more character.
 const CLEAR = 0.85;
 // Only the best readings vote, and those nearly as sure, so a long wait in poor view cannot drown a short clear one.
 const BALLOTS = 10;
 const AS_SURE = 0.1;
+const KEPT = 30;
 // A plate is gone when it is missed for so many frames and so long, whichever takes longer on this device.
 const GONE_FRAMES = 5;
 const GONE_MS = 1500;
@@ -37,7 +40,7 @@ class Track {
     Object.assign(this, { last: reading, frame, time });
     // The best of each text are kept, so that many sure readings of a piece do not keep out the whole.
     const groups = byText([reading, ...this.readings].sort(surestFirst)).slice(0, BALLOTS);
-    this.readings = groups.flatMap((group) => group.slice(0, BALLOTS)).sort(surestFirst);
+    this.readings = groups.flatMap((group) => group.slice(0, KEPT)).sort(surestFirst);
   }
 
   // The text that enough frames agree on, with its confidence, or null.
@@ -49,7 +52,8 @@ class Track {
     const [agreeing] = byText(voters).sort((a, b) => total(b) - total(a));
     // Frames of one plate share their faults, so the confidence is a mean and does not grow with their number.
     const confidence = total(agreeing) / voters.length;
-    return agreeing.length >= FRAMES && confidence >= CONFIDENCE ? { text: agreeing[0].text, confidence, since: this.since } : null;
+    const needed = this.text && comparable(this.text) !== agreeing[0].key ? CORRECTION : CONFIDENCE;
+    return agreeing.length >= FRAMES && confidence >= needed ? { text: agreeing[0].text, confidence, since: this.since } : null;
   }
 }
 

@@ -12,17 +12,18 @@ from platewise.vision.shapes import CORNERS_MARGIN, CORNERS_SIZE
 def find_corners(network: Network, frame: Value, box: Value, detection: Value) -> Value:
     """The plate's quad. Unless the detector was sure and the two agree, it is fitted again until it stops growing."""
 
-    def fit(step: Value, quad: Value) -> list[Operand]:
+    def refit(step: Value, quad: Value) -> list[Operand]:
         first, before = step.equals(0), bounds(quad)
-        fitted = _fit(network, frame, grown(before, where(first, 1, WIDER)))
+        fitted = fit_corners(network, frame, grown(before, where(first, 1, WIDER)))
         agree = iou(bounds(fitted), before) >= SETTLED_IOU
         settled = agree & (~first | (detection >= SURE_BOX))
         return [~settled & (width_of(box) >= SMALLEST_REFIT), where(agree & ~first, (quad + fitted) / 2, fitted)]
 
-    return loop(1 + MOST_REFITS, fit, quad_of(box))[0]
+    return loop(1 + MOST_REFITS, refit, quad_of(box))[0]
 
 
-def _fit(network: Network, frame: Value, box: Value) -> Value:
+def fit_corners(network: Network, frame: Value, box: Value) -> Value:
+    """One pass of the network."""
     window = grown(box, CORNERS_MARGIN)
     (corners,) = network(flatten(frame, quad_of(window), CORNERS_SIZE))
     quad = corners * (size_of(window) / 2) + centre_of(window)

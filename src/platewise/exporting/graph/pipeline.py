@@ -22,7 +22,7 @@ class Pipeline:
     def __init__(self, models: Path, rereads: bool = True) -> None:
         folder = ModelFolder(models)
         self.detector, self._corners = Network(folder.model("detector"), 1), Network(folder.model("corners"), 1)
-        self._reader = Reader(Network(folder.model("reader"), 2), folder.alphabet, rereads)
+        self._reader = Reader(Network(folder.model("reader"), 2), folder.alphabet, self._corners if rereads else None)
         self._alphabet, self._scores = folder.alphabet, load_scores(models)
 
     def read(self, frame: Value) -> tuple[Value, Value, Value]:

@@ -6,14 +6,21 @@ import numpy as np
 
 from platewise.exporting.graph import ctc
 from platewise.exporting.graph.arrays import collect, concatenate, floats, length, maximum, softmax, where
-from platewise.exporting.graph.geometry import grow, sides
+from platewise.exporting.graph.corners import fit_corners
+from platewise.exporting.graph.geometry import bounds, grow, grown, sides
 from platewise.exporting.graph.networks import Network
 from platewise.exporting.graph.sampling import flatten
 from platewise.exporting.graph.tracing import Operand, Value, branch, loop, value
-from platewise.vision.reader import BEYOND_DOUBT, CONCLUSIVE, LEGIBLE_WIDTH, OTHER_MARGINS, RIGHTED, WORTH_REREADING
+from platewise.vision.reader import (
+    AS_IT_LIES,
+    BEYOND_DOUBT,
+    CONCLUSIVE,
+    LEGIBLE_WIDTH,
+    OTHER_FRAMINGS,
+    RIGHTED,
+    WORTH_REREADING,
+)
 from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
-
-AS_FOUND = [0, 1, 2, 3]
 
 
 class Reading(NamedTuple):
@@ -33,34 +40,39 @@ def unread(quad: Value) -> Reading:
 
 
 class Reader:
-    def __init__(self, network: Network, alphabet: str, rereads: bool) -> None:
-        """Without `rereads`, an unsure plate is not read again with other margins."""
-        self._network, self._alphabet, self._rereads = network, alphabet, rereads
+    def __init__(self, network: Network, alphabet: str, corners: Network | None) -> None:
+        """With no network for `corners`, an unsure plate is not framed anew and read again."""
+        self._network, self._alphabet, self._corners = network, alphabet, corners
 
     def read(self, frame: Value, quad: Value, detection: Value) -> Reading:
         legible = sides(quad)[0] >= LEGIBLE_WIDTH
         return Reading(*branch(legible, lambda: self._read(frame, quad, detection), unread(quad)))
 
     def _read(self, frame: Value, quad: Value, detection: Value) -> Reading:
-        def attempt(step: Value, quad: Value, upside_down: Value, *_: Value) -> list[Operand]:
-            texts, chances, verdicts = self._decode(frame, quad, value(READER_MARGIN))
+        def attempt(step: Value, order: Value, *_: Value) -> list[Operand]:
+            texts, chances, verdicts = self._decode(frame, quad[order], value(READER_MARGIN))
             verdict = verdicts[0].argmax()
             turned = value([each in RIGHTED for each in Verdict])[verdict]
-            quad = quad[value([RIGHTED.get(each, AS_FOUND) for each in Verdict])[verdict]]
-            upside_down |= verdict.equals(Verdict.UPSIDE_DOWN)
-            return [turned, quad, upside_down, turned, texts, chances, verdicts]
+            order = order[value([RIGHTED.get(each, AS_IT_LIES) for each in Verdict])[verdict]]
+            return [turned, order, turned, texts, chances, verdicts]
 
         # A plate that is upside down or mirrored is put right, and gets a second attempt.
         nothing_yet = np.zeros((0, ctc.LONGEST), np.int64), np.zeros(0), np.zeros((0, len(Verdict)))
-        quad, upside_down, turned, *first = loop(2, attempt, quad, False, False, *nothing_yet)
-        once = self._averaged(quad, *first)
-        unsure = (once.merit < CONCLUSIVE) & (maximum(once.merit, once.chance * detection) > WORTH_REREADING)
+        order, turned, *first = loop(2, attempt, AS_IT_LIES, False, *nothing_yet)
+        reading = self._averaged(quad[order], *first)
+        if corners := self._corners:
 
-        def again() -> Reading:
-            decodings = collect(value(OTHER_MARGINS), lambda margin: self._decode(frame, quad, margin), *first)
-            return self._averaged(quad, *decodings)
+            def reread(framing: Value) -> tuple[Value, Value, Value]:
+                fitted = fit_corners(corners, frame, grown(bounds(quad), framing[0]))
+                return self._decode(frame, fitted[order], framing[1:])
 
-        reading = Reading(*branch(unsure & ~turned, again, once)) if self._rereads else once
+            def again() -> Reading:
+                framings = value([(growth, *margin) for growth, margin in OTHER_FRAMINGS])
+                return self._averaged(quad[order], *collect(framings, reread, *first))
+
+            worth_it = maximum(reading.merit, reading.chance * detection) > WORTH_REREADING
+            reading = Reading(*branch((reading.merit < CONCLUSIVE) & worth_it & ~turned, again, reading))
+        upside_down = order[0].equals(RIGHTED[Verdict.UPSIDE_DOWN][0])
         withheld = turned | (upside_down & (reading.merit < BEYOND_DOUBT))
         return reading._replace(chance=where(withheld, 0, reading.chance))
 
