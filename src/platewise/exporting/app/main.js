@@ -41,7 +41,7 @@ async function startCamera() {
   const signal = begin(true);
   const video = part("video");
   const agreement = new Agreement();
-  let since = performance.now();
+  let since;
   let frames = 0;
   stage("video");
   say("Loading the model…");
@@ -55,7 +55,11 @@ async function startCamera() {
       if (mistaken?.first >= agreed.since) list.remove(mistaken);
       list.note(agreed, "camera", Date.now());
     }
-    frames++;
+    if (since) frames++;
+    else {
+      since = performance.now();
+      say("");
+    }
     if (performance.now() - since >= 2000) {
       say(`${((1000 * frames) / (performance.now() - since)).toFixed(1)} frames a second`);
       [since, frames] = [performance.now(), 0];
