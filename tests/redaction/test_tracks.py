@@ -27,14 +27,20 @@ def moving(number):
 
 
 def follow(count, finds, keep=(), light=lambda number: 50 + number % 2 * 5):
-    """Ten frames a second. `light` is each frame's grey level: by default the picture is never still."""
+    """Ten frames a second. `light` is each frame's grey level: by default the picture is never still.
+
+    A frame whose finds are None is not searched.
+    """
     changes, linker = Changes(SIZE), Linker(frozenset(keep), 10)
     for number in range(count):
         changes.add(number / 10, np.full((180, 320), light(number), np.uint8))
     for number in range(count):
         if number in changes.cuts:
             linker.cut()
-        linker.add(number, number / 10, finds(number))
+        if finds(number) is not None:
+            linker.add(number, number / 10, finds(number))
+        elif finds(number + 1) is not None:
+            linker.rest(number, number / 10)
     tracks = linker.tracks()
     places = judged([track for track in tracks if track.kind is not Kind.VEHICLE], changes)
     return places + list(bare_vehicles([track for track in tracks if track.kind is Kind.VEHICLE], places, changes))
@@ -100,6 +106,15 @@ def test_a_plate_that_waits_half_out_of_the_frame_stays_covered():
 
     places = follow(120, lambda n: [plate(leaving(n))] * (leaving(n).x1 >= 0), light=lambda n: 50 + min(n, 20) % 2 * 5)
     assert hidden(places, leaving, 120) == [*range(120)]
+
+
+@pytest.mark.parametrize("blurred", [(), (12, 13)])
+def test_a_plate_that_stands_and_then_sets_off_is_covered_in_the_frames_that_were_not_searched(blurred):
+    def lurching(number):
+        return moving(3 * max(number - 11, 0))
+
+    places = follow(20, lambda n: None if n < 12 and n % 3 else [plate(lurching(n))] * (n not in blurred))
+    assert set(range(12)) <= set(hidden(places, lurching, 20))
 
 
 def test_a_cover_is_steadier_than_the_corners_that_were_found():

@@ -11,6 +11,7 @@ from platewise.geometry import Floats
 from platewise.matching import pair_off
 from platewise.passes.trajectory import Trajectory
 from platewise.redaction.finding import Find
+from platewise.redaction.pacing import CELL
 from platewise.redaction.places import Kind
 from platewise.redaction.scoring import LIKELY, SURE, WORTH_SHOWING, track_score, worth_following
 from platewise.vision.reader import LEGIBLE_WIDTH
@@ -20,7 +21,7 @@ SHORT_GAP_S, LONGEST_GAP_S, LONGEST_PARKED_GAP_S = 0.35, 2.0, 30.0
 WEAK_REACH = 0.5
 """Where the find or the track is weak, they must meet within so many lengths, or a lamp would lead a plate astray."""
 STANDING = 0.03
-"""Of three finds that differ by less than this share of their length, the middle one need not be stored."""
+"""Of three finds that differ by less than this share of their diagonal, the middle one need not be stored."""
 FRAME, SCORE, KEEP, QUAD, COLUMNS = 0, 1, 2, slice(3, 11), 11
 """The columns of a track's rows. KEEP is 1 for a sure read of a plate to keep, -1 for another, and 0 for none."""
 
@@ -62,11 +63,19 @@ class Track:
         self.length = max(self.length, math.inf if find.kind is Kind.FACE else _length(find))
         self.texts.update([find.text] if find.text else [])
         wish = 0 if find.text is None else 1 if find.text in keep else -1
-        row = array("f", [number, find.confidence, wish, *find.quad.ravel().tolist()])
+        self._store(array("f", [number, find.confidence, wish, *find.quad.ravel().tolist()]), keep, rate)
+
+    def repeat(self, number: int, shift: Floats, keep: frozenset[str], rate: float) -> None:
+        """Its last find again, moved by `shift`. That adds nothing to its score."""
+        last = self._rows[-COLUMNS:]
+        quad = np.reshape(last[QUAD], (4, 2)) + shift
+        self._store(array("f", [number, last[SCORE], last[KEEP], *quad.ravel().tolist()]), keep, rate)
+
+    def _store(self, row: "array[float]", keep: frozenset[str], rate: float) -> None:
         earlier, last = self._rows[-2 * COLUMNS : -COLUMNS], self._rows[-COLUMNS:]
-        if earlier and number - earlier[FRAME] <= SHORT_GAP_S * rate and (not keep or wish == last[KEEP]):
+        if earlier and row[FRAME] - earlier[FRAME] <= SHORT_GAP_S * rate and (not keep or row[KEEP] == last[KEEP]):
             moved = max(abs(a - b) for other in (last, row) for a, b in zip(earlier[QUAD], other[QUAD], strict=True))
-            if moved <= STANDING * _length(find):
+            if moved <= STANDING * math.dist(row[QUAD][:2], row[QUAD][4:6]):
                 row[SCORE] = max(row[SCORE], last[SCORE])
                 del self._rows[-COLUMNS:]
         self._rows += row
@@ -96,6 +105,13 @@ class Linker:
         for j in sorted(set(range(len(finds))) - set(pairs.values())):
             self._open.append((track := Track(finds[j].kind), Trajectory(at, finds[j].box)))
             track.add(number, finds[j], self._keep, self._rate)
+
+    def rest(self, number: int, at: float) -> None:
+        """Up to this frame, none showed anything new. What then sets off at speed must not draw its cover ahead."""
+        for track, path in self._open:
+            if path.time == self._time:
+                crept = np.subtract(path.expected(at).centre, path.box.centre).clip(-CELL, CELL)
+                track.repeat(number, crept, self._keep, self._rate)
 
     def cut(self) -> None:
         self._end(list(self._open))

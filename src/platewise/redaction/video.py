@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,25 @@ def areas_in(address: str, request: Request) -> list[Place]:
     with Video(address) as video:
         first = next(frames := video.frames())
         return request.areas(first.size, [first.time, *(frame.time for frame in frames)])
+
+
+class _Step(NamedTuple):
+    """A frame to search."""
+
+    number: int
+    frame: Frame
+    patches: list[Patch]
+    thorough: bool
+    rested_until: tuple[int, float] | None
+    """The number and the time of the last frame that was passed over since the step before."""
+
+
+def _paced(frames: Iterable[Covered], wanted: Container[int]) -> Iterator[_Step]:
+    pace, rested_until = Pace(), None
+    for number, frame, patches in frames:
+        if admitted := pace.admits(frame, anyway=number in wanted):
+            yield _Step(number, frame, patches, pace.thorough, rested_until)
+        rested_until = None if admitted else (number, frame.time)
 
 
 class _Search:
@@ -144,22 +163,18 @@ class _Search:
     ) -> list[Track]:  # fmt: skip
         """The tracks of plates and faces. Those of vehicles are put aside."""
 
-        pace = Pace()
-        paced = ((n, frame, patches, pace.thorough) for n, frame, patches in frames if pace.admits(frame, n in known))
-
-        def search(job: tuple[int, Frame, list[Patch], bool]) -> tuple[int, float, list[Find]]:
-            number, frame, patches, thorough = job
-            picture, outlines = _result(frame, patches)
-            finds = self._placed(uncovered(self._finder.search(picture, turn, thorough), outlines), frame)
-            if number in known:
-                finds = distinct(finds + known[number], 0.5)
-            return number, frame.time, finds
+        def search(step: _Step) -> tuple[_Step, list[Find]]:
+            picture, outlines = _result(step.frame, step.patches)
+            finds = self._placed(uncovered(self._finder.search(picture, turn, step.thorough), outlines), step.frame)
+            return step, distinct(finds + known[step.number], 0.5) if step.number in known else finds
 
         linker, shot = Linker(self._request.keep, self._rate), 0
-        for number, at, finds in in_order(search, paced, self._finder.recognizer.threads):
-            if shot != (shot := self._changes.shot(number).start):
+        for step, finds in in_order(search, _paced(frames, known), self._finder.recognizer.threads):
+            if step.rested_until:
+                linker.rest(*step.rested_until)
+            if shot != (shot := self._changes.shot(step.number).start):
                 linker.cut()
-            linker.add(number, at, finds)
+            linker.add(step.number, step.frame.time, finds)
         tracks = linker.tracks()
         self._vehicles += [track for track in tracks if track.kind is Kind.VEHICLE and with_vehicles]
         return [track for track in tracks if track.kind is not Kind.VEHICLE]
