@@ -115,6 +115,8 @@ def quantised(network: nn.Module, recipe: Recipe) -> bytes:
     model = traced(_FromBytes(network, recipe), pictures[:1], recipe.outputs, recipe.any_size)
     nodes = list(model.graph.node)
     heads = [node.name for node in nodes if "head" in node.name]
+    # The first pass splits a linear layer in two. Its sum stays in float: 256 levels cannot span a box and logits.
+    heads += [f"{name}_Add" for name in heads]
     # Sums inside the attention layers stay in float; their products are quantised on the fly below.
     outside = [node.name for node in nodes if node.op_type == "Add" and not _among_convolutions(node, network)]
     stem = next(node for node in nodes if node.op_type == "Conv").input[0]
