@@ -1,4 +1,7 @@
-"""The published engines beside their papers: engines.py [mser] [multicnn] [plots]. Plots need the train extra."""
+"""The published engines beside their papers: engines.py [mser] [multicnn] [hard] [plots].
+
+The last two need the train extra.
+"""
 
 import sys
 import time
@@ -93,6 +96,15 @@ def multicnn() -> None:
     print(f"multicnn at 640x480, with reading: {_median_ms(reading.read, 640):.1f} ms")
 
 
+def hard() -> None:
+    import hard_scenes
+
+    for kind in hard_scenes.NEAR:
+        print(f"mser, {kind}: {Measured(Mser(SHIPPED), hard_scenes.photos(kind)).found(0.5)}")
+    for kind in (*hard_scenes.DISTANT, hard_scenes.ROADSIDE):
+        print(f"multicnn, {kind}: {Measured(MultiCnn(SHIPPED), hard_scenes.photos(kind)).found(0.3)}")
+
+
 def _median_ms(work: Callable[[Pixels], object], width: int) -> float:
     times = []
     for photo in testsets.photos("caltech-1999")[:30]:
@@ -142,6 +154,6 @@ def plots() -> None:
 
 if __name__ == "__main__":
     warn_if_busy()
-    parts = {part.__name__: part for part in (mser, multicnn, plots)}
+    parts = {part.__name__: part for part in (mser, multicnn, hard, plots)}
     for part in sys.argv[1:] or parts:
         parts[part]()

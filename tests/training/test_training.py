@@ -1,5 +1,6 @@
 """The recipes and the export, on a small rendered training folder."""
 
+import functools
 import json
 import re
 import zlib
@@ -80,8 +81,13 @@ def test_no_plate_is_in_both_parts(data):
 @pytest.mark.parametrize(("name", "rate"), [(name, 3e-3 if name == "detector" else 1e-3) for name in NETWORKS])
 def test_each_recipe_learns_from_random_weights(new_run, monkeypatch, name, rate):
     from platewise.training import checkpoints
+    from platewise.training.recipe import Recipe
 
     monkeypatch.setattr(checkpoints, "load_backbone", lambda detector: None)  # it would download
+    if name in ("words", "cars", "plates", "published-plates", "digits"):
+        # Making these batches costs far more than learning them, so five come round. Validation is still unseen.
+        batch = functools.cache(Recipe.batch)
+        monkeypatch.setattr(Recipe, "batch", lambda recipe, seed: batch(recipe, seed % 5))
     first, *_, last = new_run(name, steps=30, start="scratch", rate=rate).train()
     assert last.step == 30 and last.validation["loss"] < 0.92 * first.validation["loss"]
 

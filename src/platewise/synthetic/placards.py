@@ -36,7 +36,7 @@ def goods_panel(random: Random) -> Pixels:
     return panel
 
 
-def _word(random: Random) -> str:
+def word(random: Random) -> str:
     if random.random() < 0.45:
         return random.choice(TRADE_WORDS.split())
     sounds = "bcdfghklmnprstvwz", "aeiouae"
@@ -57,17 +57,17 @@ def placard(random: Random) -> Pixels:
     paper, ink = (near(random, colour) for colour in random.sample([strong, WHITE], 2))
     shape, font = random.choice([4.6, 4.6, 4, 3, 2, 2]), random.choice(ADVERTISING_FONTS)
     board = filled(round(130 / shape**0.5), round(130 * shape**0.5), paper)
-    words = [_word(random).title() for _ in range(random.choice([1, 1, 2]))]
+    words = [word(random).title() for _ in range(random.choice([1, 1, 2]))]
     name = random.choice([" ", " ", " ", "", "-"]).join(words)
     draw, height = random.random(), random.uniform(0.4, 0.7) * (shape / 4.6) ** 0.5
     if draw < 0.25:
         # In capitals only the setting tells it from a personalised plate.
         name, height, font = name.upper(), min(height, 0.52), random.choice(shipped("croscore", "roboto", "overpass"))
     elif draw < 0.4:
-        name = spell(random, random.choice([f"{words[0]} A9", f"{words[0]} 99", f"{_word(random)[0]}-{words[0]}"]))
+        name = spell(random, random.choice([f"{words[0]} A9", f"{words[0]} 99", f"{word(random)[0]}-{words[0]}"]))
     elif draw < 0.5:
         name = name.lower() + random.choice([".com", ".de", "", ""])
-    second = random.choice(["", "", f"www.{_word(random)}.com", spell(random, "0999 999 99 99"), _word(random).title()])
+    second = random.choice(["", "", f"www.{word(random)}.com", spell(random, "0999 999 99 99"), word(random).title()])
     _centred(board, line(name, font, random.randint(2, 6)), 0.4 if second else 0.5, height, ink)
     if second:
         _centred(board, line(second, font, 4), 0.8, height * random.uniform(0.3, 0.5), ink)

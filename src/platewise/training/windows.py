@@ -20,13 +20,14 @@ from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import Box
 from platewise.synthetic.lettering import filled, line, spell, stamp
+from platewise.synthetic.plates import random_plate
 from platewise.synthetic.typefaces import FONTS
-from platewise.training import augment
+from platewise.training import augment, hardships
 from platewise.training.data import TRUSTED_LABEL, Scene
 from platewise.training.recipe import Batch, Recipe, Sample
 from platewise.vision import networks
 from platewise.vision.published import windows
-from platewise.vision.published.windows import PLATE_IN_WINDOW, Classifier
+from platewise.vision.published.windows import PLATE_SIZES, Classifier
 
 IGNORED = -1
 MINED_FOR_A_POSITIVE = 12
@@ -71,19 +72,18 @@ class WindowRecipe(Recipe):
     ) -> tuple[Pixels, list[Box]]:
         """A grey picture of `size` about a point, mirrored half the time, and the boxes in it."""
         area = Box(*centre, *centre).sized(self.size[0] / scale, self.size[1] / scale * random.uniform(0.9, 1.1))
-        picture = cv2.cvtColor(flatten(image, quad_of(area), self.size), cv2.COLOR_BGR2GRAY)
+        # Most are taken small and then enlarged, as the engine enlarges a small photo.
+        detail = random.uniform(0.33, 0.7) if random.random() < 0.7 else random.uniform(0.7, 1)
+        taken = flatten(image, quad_of(area), (round(self.size[0] * detail), round(self.size[1] * detail)))
+        soft = np.asarray(cv2.GaussianBlur(taken, (0, 0), random.uniform(0.3, 0.9)), np.uint8)
+        seen = augment.capture(random, augment.relight(random, soft))
+        picture = cv2.resize(cv2.cvtColor(seen, cv2.COLOR_BGR2GRAY), self.size)
         shift, zoom = np.array(area[:2] * 2), np.array([self.size[0] / area.width, self.size[1] / area.height] * 2)
         placed = [Box(*((box - shift) * zoom).tolist()) for box in boxes]
         if random.random() < 0.5:
-            picture, placed = (
-                cv2.flip(picture, 1),
-                [Box(self.size[0] - b.x2, b.y1, self.size[0] - b.x1, b.y2) for b in placed],
-            )
-        if random.random() < 0.5:
-            # As a small photo looks once it is enlarged.
-            share = random.uniform(0.25, 0.8)
-            picture = cv2.resize(cv2.resize(picture, None, fx=share, fy=share, interpolation=cv2.INTER_AREA), self.size)
-        return np.asarray(cv2.convertScaleAbs(picture, alpha=random.uniform(0.5, 1.2)), np.uint8), placed
+            picture = cv2.flip(picture, 1)
+            placed = [Box(self.size[0] - b.x2, b.y1, self.size[0] - b.x1, b.y2) for b in placed]
+        return np.asarray(picture, np.uint8), placed
 
     def assess(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         classes = 1 if self.classifier is windows.PLATES else self.classifier.outputs
@@ -137,39 +137,71 @@ class CarsRecipe(WindowRecipe):
 
 class PlatesRecipe(WindowRecipe):
     name, classifier, size = "plates", windows.PLATES, (280, 170)
+    extents = PLATE_SIZES
+    """The least and the most `_extent`, in the window's pixels, at which a plate counts."""
+
+    @staticmethod
+    def _extent(plate: Box) -> float:
+        return windows.size_of(plate)
+
+    @cached_property
+    def _facing(self) -> list[hardships.FacingCar]:
+        return hardships.facing_cars(self._scenes)
 
     def samples(self, random: Random) -> Iterator[Sample]:
         while True:
+            if self._facing and random.random() < 0.6:
+                yield from self._hard_to_see(random, random.choice(self._facing))
+                continue
             scene = random.choice(self._scenes)
-            image, quads = scene.decode(), scene.plates or []
-            for turn in range(4):
-                plates = [bounds(quad) for quad in quads]
-                chosen = max(plates, key=lambda box: box.area, default=Box(0, 0, *image.shape[1::-1]).grown(0.15, 0.15))
-                low, high = PLATE_IN_WINDOW if turn else (28, 150)
-                scale = augment.log_uniform(random, low, high) / chosen.width
-                reach = (100, 55) if turn else (200, 150)
-                x, y = (at + random.uniform(-far, far) / scale for at, far in zip(chosen.centre, reach, strict=True))
-                grey, placed = self._view(random, image, (x, y), scale, plates)
-                yield {"picture": self.classifier.inputs(grey), "truth": self._truth(placed)}
-                if turn == 2:
-                    quads = [augment.replace_plate(random, image, quad)[1] for quad in quads]
+            image, plates = scene.decode(), [bounds(quad) for quad in scene.plates or []]
+            if plates:
+                yield self._about(random, image, sorted(plates, key=lambda box: -box.area))
+            for _ in range(2):
+                # Trees and signs stand above the vehicles.
+                x, y = random.uniform(0.15, 0.85) * image.shape[1], random.triangular(0, 1, 0.2) * image.shape[0]
+                yield self._sample(random, image, (x, y), augment.log_uniform(random, 0.5, 2.2), plates)
 
-    def _truth(self, plates: list[Box]) -> Floats:
+    def _hard_to_see(self, random: Random, car: hardships.FacingCar) -> Iterator[Sample]:
+        scene = car.scene.decode()
+        others = [bounds(quad) for quad in car.scene.plates or [] if quad is not car.quad]
+        for turn in range(4):
+            image, quad = scene.copy(), car.quad
+            if turn % 2:
+                quad = hardships.refit(random, image, car.box, quad, random_plate(random, 2).image)
+            if random.random() < 0.55:
+                random.choice([hardships.darken, hardships.light_on_dark, hardships.overshadow])(random, image, quad)
+            yield self._about(random, image, [bounds(quad), *others])
+
+    def _about(self, random: Random, image: Pixels, plates: list[Box]) -> Sample:
+        """A view that holds the first plate, at a size that counts."""
+        scale = augment.log_uniform(random, *self.extents) / self._extent(plates[0])
+        x, y = (at + random.uniform(-far, far) / scale for at, far in zip(plates[0].centre, (70, 50), strict=True))
+        return self._sample(random, image, (x, y), scale, plates)
+
+    def _sample(
+        self, random: Random, image: Pixels, centre: tuple[float, float], scale: float, plates: list[Box]
+    ) -> Sample:
+        grey, placed = self._view(random, image, centre, scale, plates)
         truth, (width, height) = self._blank(), self.classifier.window
-        for plate in plates:
+        for plate in placed:
             x, y = self._apart(plate)
             truth[0][(np.abs(x) < 0.3 * plate.width) & (np.abs(y) < max(8, 0.35 * plate.height))] = IGNORED
-            if PLATE_IN_WINDOW[0] <= plate.width <= PLATE_IN_WINDOW[1]:
+            if 0.94 * self.extents[0] <= self._extent(plate) <= 1.06 * self.extents[1]:
                 hit = (np.abs(x) <= 5) & (np.abs(y) <= 3.5)
                 truth[0][hit] = 1
                 if len(truth) > 1:
                     truth[1][hit], truth[2][hit] = x[hit] / width, y[hit] / height
                     truth[3][hit], truth[4][hit] = math.log(plate.width / width), math.log(plate.height / height)
-        return truth
+        return {"picture": self.classifier.inputs(grey), "truth": truth}
 
 
 class PublishedPlatesRecipe(PlatesRecipe):
-    name, classifier = "published-plates", windows.PUBLISHED_PLATES
+    name, classifier, extents = "published-plates", windows.PUBLISHED_PLATES, (51, 87)
+
+    @staticmethod
+    def _extent(plate: Box) -> float:
+        return plate.width
 
 
 class DigitsRecipe(WindowRecipe):

@@ -17,12 +17,15 @@ from platewise.synthetic.lettering import any_colour, line, spell, stamp
 from platewise.synthetic.overlays import paste
 from platewise.synthetic.plates import random_plate
 from platewise.synthetic.typefaces import FONTS
-from platewise.training import augment
+from platewise.training import augment, hardships, mounting
 from platewise.training.data import Scene
 from platewise.training.recipe import Batch, Recipe, Sample
 from platewise.vision import networks
 from platewise.vision.published import characters
-from platewise.vision.published.mser import PLATE_MARGIN, WORDS_SIZE, window_for
+from platewise.vision.published.mser import PLATE_MARGIN, WORDS_SIZE, Mser, window_for
+
+FAINTEST = 1.2
+"""In grey levels: the least mean step along a row of characters."""
 
 
 class WordsRecipe(Recipe):
@@ -43,15 +46,18 @@ class WordsRecipe(Recipe):
             scene = random.choice(self._scenes)
             image, slots = scene.decode(), [bounds(quad) for quad in scene.plates or []]
             for quad in scene.plates or []:
-                # Painted out in the colour of the bodywork beside it.
-                body = np.median(flatten(image, grow(quad, (2.2, 1.6)), (12, 6))[:, [0, 1, -2, -1]], (0, 1))
+                body = hardships.paint_beside(image, quad)
                 cv2.fillConvexPoly(image, grow(quad, (1.08, 1.15)).astype(np.int32), body.tolist(), cv2.LINE_AA)
             slot = max(slots, key=lambda box: box.area)
             for row in self._other_rows(random, image, scene, slots):
                 window = window_for(row) if random.random() < 0.7 else row.grown(2, 3.5)
                 yield _sample(random, image, window, word=0)
-            for _ in range(3):
-                yield from _on_a_panel(random, image.copy(), slot)
+            suited = (random_plate(random, aspect).image for aspect in (slot.width / slot.height, 2))
+            for plate in (*suited, mounting.any_plate(random, [], self.data.typefaces)):
+                yield from filter(shows, _on_a_panel(random, image.copy(), slot, plate, is_a_plate=True))
+            shift = random.uniform(-1.3, 1.3) * slot.width
+            aside = slot._replace(x1=slot.x1 + shift, x2=slot.x2 + shift)
+            yield from _on_a_panel(random, image.copy(), aside, hardships.sticker(random), is_a_plate=False)
             yield self._bare_word(random, image, slot)
 
     def _other_rows(self, random: Random, image: Pixels, scene: Scene, slots: list[Box]) -> list[Box]:
@@ -61,7 +67,7 @@ class WordsRecipe(Recipe):
         )
         if min(x2 - x1, y2 - y1) < 8:
             return []
-        size, channel = (x2 - x1, y2 - y1), random.choice(characters.channels(image[y1:y2, x1:x2]))
+        size, channel = (x2 - x1, y2 - y1), random.choice(random.choice(Mser.searches)(image[y1:y2, x1:x2]))
         regions = characters.regions(channel)
         found = characters.rows(characters.characters(regions, size), size) + characters.panels(regions, size)
         rows = [Box(row.x1 + x1, row.y1 + y1, row.x2 + x1, row.y2 + y1) for row in found]
@@ -102,29 +108,48 @@ class WordsRecipe(Recipe):
     @staticmethod
     def agreement(expected: tuple[Tensor, ...], found: tuple[Tensor, ...]) -> Tensor:
         apart = (expected[0][:, :2].sigmoid() - found[0][:, :2].sigmoid()).abs().amax(1)
-        return (apart < 0.2) & ((expected[0] - found[0])[:, 2:].abs().amax(1) < 0.08)
+        same_box = (expected[0] - found[0])[:, 2:].abs().amax(1) < 0.08
+        # Where there is no panel, nothing is learnt of its box.
+        return (apart < 0.2) & (same_box | (expected[0][:, 1] < 0) & (found[0][:, 1] < 0))
 
 
-def _on_a_panel(random: Random, image: Pixels, slot: Box) -> Iterator[Sample]:
+def _on_a_panel(random: Random, image: Pixels, slot: Box, picture: Pixels, is_a_plate: bool) -> Iterator[Sample]:
     """Rendered text on a panel, as MSER would first frame it, and as the second look would."""
-    picture = random_plate(random, slot.width / slot.height if random.random() < 0.5 else None).image
     shape = picture.shape[1] / picture.shape[0] * random.uniform(0.85, 1.1)
     side = max(slot.area**0.5, 24) * random.uniform(0.8, 1.15)
     flat = quad_of(slot.sized(side * shape**0.5, side / shape**0.5)) - slot.centre
     quad = flat @ augment.rotation(random.gauss(0, 3)) + slot.centre
     paste(image, np.asarray(cv2.convertScaleAbs(augment.shade(random, picture), alpha=random.uniform(0.4, 1))), quad)
+    if is_a_plate and random.random() < 0.4:
+        random.choice([hardships.wash_out, hardships.wash_out, hardships.haze, hardships.overshadow])(
+            random, image, quad
+        )
     plate = bounds(quad)
     share = random.uniform(0.25, 1) if random.random() < 0.5 else random.uniform(0.8, 0.95)
     tall = random.uniform(0.38, 0.58) if shape < 2.6 else random.uniform(0.5, 0.85)
     x = plate.centre[0] + random.uniform(-0.45, 0.45) * (1 - share) * plate.width
     y = plate.centre[1] + random.gauss(0.03, 0.2 if shape < 1.8 else 0.05) * plate.height
-    yield _sample(random, image, window_for(Box(x, y, x, y).sized(share * plate.width, tall * plate.height)), 1, plate)
+    row, panel = Box(x, y, x, y).sized(share * plate.width, tall * plate.height), plate if is_a_plate else None
+    yield _sample(random, image, window_for(row), 1, panel)
     off = bounds(augment.jitter(random, quad_of(plate), random.choice([0.03, 0.08])))
-    yield _sample(random, image, off.grown(*PLATE_MARGIN), 1, plate)
+    yield _sample(random, image, off.grown(*PLATE_MARGIN), 1, panel)
+
+
+def shows(sample: Sample) -> bool:
+    """Whether a plate's characters outlasted all that was done to them. A blank panel must not be learnt as a word."""
+    _, panel, x, y, width, height = sample["truth"].tolist()
+    centre = (1 + x) * WORDS_SIZE[0] / 2, (1 + y) * WORDS_SIZE[1] / 2
+    row = Box(*centre, *centre).sized(0.75 * width * WORDS_SIZE[0], 0.4 * height * WORDS_SIZE[1])
+    greys = flatten(np.asarray(sample["picture"], np.uint8), quad_of(row), (24, 3)).mean(2)
+    return not panel or bool(np.abs(np.diff(greys)).mean() >= FAINTEST)
 
 
 def _sample(random: Random, image: Pixels, window: Box, word: int, panel: Box | None = None) -> Sample:
     picture = cv2.GaussianBlur(flatten(image, quad_of(window), WORDS_SIZE), (0, 0), random.uniform(0.3, 1.1))
+    if not panel and random.random() < 0.2:
+        # Or faintness alone would be the sign of a plate.
+        gain, lift = random.choice([(random.uniform(1.5, 3), 0), (random.uniform(0.15, 0.4), random.uniform(60, 150))])
+        picture = cv2.convertScaleAbs(picture, alpha=gain, beta=lift)
     picture = augment.capture(random, augment.relight(random, np.asarray(picture)), augment.log_uniform(random, 0.5, 1))
     place = [0.0] * 4
     if panel:

@@ -18,6 +18,11 @@ def channels(vehicle: Pixels) -> list[Pixels]:
     return [np.asarray(each, np.uint8) for each in (cv2.cvtColor(vehicle, cv2.COLOR_BGR2GRAY), *cv2.split(vehicle))]
 
 
+def equalised(vehicle: Pixels) -> list[Pixels]:
+    """Grey, with each part's contrast raised: a region must hold over several levels, and faint characters span few."""
+    return [np.asarray(cv2.createCLAHE(6, (8, 8)).apply(cv2.cvtColor(vehicle, cv2.COLOR_BGR2GRAY)), np.uint8)]
+
+
 def regions(channel: Pixels) -> Floats:
     """The boxes, N x 4, of the maximally stable regions."""
     mser = cv2.MSER.create(delta=4, min_area=10, max_area=max(20, channel.size // 16), max_variation=0.6)

@@ -95,5 +95,10 @@ PUBLISHED_PLATES = Classifier(
 PLATES = Classifier("plates", _laplacian_and_more, (20, 6, 5), (100, 60), step=5, cell=2.5, hidden=48, outputs=5)
 """Its further outputs are the plate's offset from the window's centre, and its log size, in windows."""
 DIGITS = Classifier("digits", _laplacian(7, signed=True), (300,), (18, 24), step=2, cell=2, hidden=30, outputs=10)
-PLATE_IN_WINDOW = (48, 92)
-"""The widths, in the window's pixels, at which a plate counts."""
+PLATE_SIZES = (26, 42)
+"""The sizes, in the window's pixels, of the plates that `PLATES` finds."""
+
+
+def size_of(plate: Box) -> float:
+    """The side of a square of the same area. Long plates and tall ones are alike in this, as they are not in width."""
+    return float(plate.area**0.5)
