@@ -33,7 +33,8 @@ FIRST_SIZE, OTHER_SIZES, AROUND = 33, (28, 39), (120, 75)
 PLATE_FLOOR, FURTHER_PLATE = 0.35, 0.8
 """The probabilities are fitted to a picture's best find. Any other is less often a plate."""
 CLEAR = 0.95
-DIGIT_FLOOR, LEGIBLE_WIDTH = 0.1, 60
+DIGIT_FLOOR, LEGIBLE_WIDTH = 0.015, 60
+"""The floor is the highest that every washed-out and hazy plate of the hard scenes passes."""
 PLATE_HEIGHTS = (28, 35, 43, 53)
 """A plate is searched for digits at each of these heights, since their share of it differs between countries."""
 
