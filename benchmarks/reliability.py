@@ -17,8 +17,9 @@ import testsets
 import platewise
 from platewise.cli.options import CORES
 from platewise.evaluation.labels import Photo
-from platewise.evaluation.scoring import FOUND_IOU, HIGH_CONFIDENCE, match, read_photos
+from platewise.evaluation.scoring import FOUND_IOU, match, read_photos
 from platewise.media.images import load
+from platewise.results import SURE
 from platewise.text import comparable
 
 GROUPS = {
@@ -59,7 +60,7 @@ def sure_reads(recognizer: platewise.Recognizer) -> None:
     photos = [photo for name in GROUPS["clear photos"] for photo in testsets.photos(name)]
     latin = list(outcomes(recognizer, photos))
     for name, pooled in (("Latin", latin), ("Latin and Chinese", latin + regions.crop_outcomes("cn-lyl8213"))):
-        sure = [right for confidence, right in pooled if confidence >= HIGH_CONFIDENCE]
+        sure = [right for confidence, right in pooled if confidence >= SURE]
         print(f"{name}: {sure.count(False)} of {len(sure)} sure reads are wrong")
 
 
@@ -85,7 +86,7 @@ def spoilt(recognizer: platewise.Recognizer, photos: list[Photo]) -> None:
             outcome = {
                 "right": truth in read,
                 "wrong": bool(wrong),
-                "wrong and sure": max(wrong, default=0) >= HIGH_CONFIDENCE,
+                "wrong and sure": max(wrong, default=0) >= SURE,
             }
             counts.setdefault(name, Counter()).update(outcome)
     for name, count in counts.items():

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 KINDS = ("car", "bus", "truck", "motorcycle")
 COLOURS = ("black", "grey", "white", "red", "orange", "yellow", "green", "blue", "purple", "brown")
+SURE = 0.9
+"""A text with this confidence or more is called sure."""
 
 
 class Box(NamedTuple):

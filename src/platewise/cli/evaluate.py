@@ -12,8 +12,9 @@ from platewise.cli.terminal import print_row, say, with_progress
 from platewise.errors import UsageError
 from platewise.evaluation.datasets import read_datasets
 from platewise.evaluation.mistakes import MOST_TILES, contact_sheet
-from platewise.evaluation.scoring import HIGH_CONFIDENCE, Score, read_photos, score
+from platewise.evaluation.scoring import Score, read_photos, score
 from platewise.media.images import save
+from platewise.results import SURE
 from platewise.vision.recognizer import Recognizer
 from platewise.vision.setup import ENGINES, Setup
 
@@ -92,6 +93,6 @@ def _measures(total: Score) -> dict[str, str]:
     if total.with_text:
         rows["exact reads"] = share(total.read, total.with_text)
         rows["wrong reads"] = share(total.wrong, total.with_text)
-        rows[f"wrong at {HIGH_CONFIDENCE} or more"] = share(total.sure_and_wrong, total.sure)
+        rows[f"wrong at {SURE} or more"] = share(total.sure_and_wrong, total.sure)
         rows["character error rate"] = share(total.character_errors, total.characters)
     return rows | {"median time": f"{total.to_dict()['median_ms'] or 0:.1f} ms"}

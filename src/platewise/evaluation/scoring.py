@@ -7,12 +7,11 @@ from typing import Any
 
 from platewise.evaluation.labels import Label, Photo
 from platewise.matching import pair_off
-from platewise.results import Box, Failure, Plate, Result
+from platewise.results import SURE, Box, Failure, Plate, Result
 from platewise.text import comparable, distance
 from platewise.vision.recognizer import Recognizer
 
 FOUND_IOU, TIGHT_IOU, IGNORE_IOU = 0.5, 0.7, 0.2
-HIGH_CONFIDENCE = 0.9
 
 
 def match(truth: Sequence[Box], found: Sequence[Box], iou: float) -> dict[int, int]:
@@ -101,7 +100,7 @@ class Score:
     read: int = 0
     wrong: int = 0
     sure: int = 0
-    """Of the plates read or wrong, those with confidence `HIGH_CONFIDENCE` or more."""
+    """Of the plates read or wrong, those with confidence `SURE` or more."""
     sure_and_wrong: int = 0
     false_alarms_with_text: int = 0
     texts_without_label: int = 0
@@ -149,7 +148,7 @@ class Score:
             return None
         if plate.text is None:
             return "unread"
-        right, sure = comparable(plate.text) == comparable(label.text), plate.confidence >= HIGH_CONFIDENCE
+        right, sure = comparable(plate.text) == comparable(label.text), plate.confidence >= SURE
         self.read += right
         self.wrong += not right
         self.sure += sure

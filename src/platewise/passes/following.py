@@ -18,7 +18,7 @@ from platewise.passes.motion import Motion
 from platewise.passes.scheduler import Scheduler
 from platewise.passes.sighting import Sighting
 from platewise.passes.watch import follow
-from platewise.vision.reader import CONCLUSIVE
+from platewise.results import SURE
 from platewise.vision.recognizer import Recognizer
 from platewise.vision.turning import orientation_of
 
@@ -54,7 +54,7 @@ class OrientationVote:
             return
         self._motion.examined(frame.time)
         self._step = min(self._step * SLOWING, LONGEST_STEP_S)
-        plates = [plate for plate in self._recognizer.read(frame.pixels).plates if plate.confidence >= CONCLUSIVE]
+        plates = [plate for plate in self._recognizer.read(frame.pixels).plates if plate.confidence >= SURE]
         # A sign may run down a wall, and a shop window mirrors a street. So one upright plate settles it,
         # and any other way takes a plate on a vehicle, twice.
         other = next((orientation_of(plate) for plate in plates if plate.vehicle), None)

@@ -8,14 +8,14 @@ from platewise.media.images import ImageInput, load_lazily, name_of
 from platewise.media.layered import Layered, Picture, in_full
 from platewise.media.orientation import Orientation
 from platewise.media.pixels import Pixels
-from platewise.results import Plate, Result, Vehicle
+from platewise.results import SURE, Plate, Result, Vehicle
 from platewise.vision.colours import Colourist
 from platewise.vision.cores import Cores
 from platewise.vision.corners import CornerFinder
 from platewise.vision.crops import read_whole
 from platewise.vision.engine import Candidate, Decision, Locator, Trace
 from platewise.vision.evidence import cut_to_a_plate
-from platewise.vision.reader import CONCLUSIVE, Reader
+from platewise.vision.reader import Reader
 from platewise.vision.scores import Scores
 from platewise.vision.turning import orientation_of, turned, turned_back
 from platewise.vision.verify import READING, WATCHING, Find, Thresholds, best_first, verify
@@ -96,13 +96,13 @@ class Pipeline:
         return plates, [carriers.get(v, v) for v in vehicles if v.confidence >= SURE_VEHICLE or v in carriers]
 
     def _read_turned(self, frame: Picture, first: Trace) -> tuple[list[Plate], list[Vehicle], Trace] | None:
-        """The first turn of the picture that gives a text: a likely one on a vehicle, or else a conclusive one."""
+        """The first turn of the picture that gives a text: a likely one on a vehicle, or else a sure one."""
         quads = [decision.reading.quad for decision in first.decisions if decision.reading]
         upside_down = any(quad[0, 1] > quad[3, 1] for quad in quads)
         for orientation in [Orientation(180)] * upside_down + self._locator.turns_worth_trying(frame):
             upright, trace = turned(frame, orientation), Trace(orientation=orientation)
             plates, vehicles = self._read_scene(upright, trace)
-            if any(plate.confidence >= (READING.plate if plate.vehicle else CONCLUSIVE) for plate in plates):
+            if any(plate.confidence >= (READING.plate if plate.vehicle else SURE) for plate in plates):
                 return *turned_back(plates, vehicles, orientation, (upright.shape[1], upright.shape[0])), trace
         return None
 
@@ -113,4 +113,4 @@ class Pipeline:
 def _stands_upright(plate: Plate) -> bool:
     """Whether the plate is good evidence that its picture needs no turning."""
     level = plate.box.width > plate.box.height and orientation_of(plate).turn == 0
-    return plate.confidence >= CONCLUSIVE or (level and (bool(plate.text) or plate.vehicle is not None))
+    return plate.confidence >= SURE or (level and (bool(plate.text) or plate.vehicle is not None))

@@ -17,7 +17,7 @@ from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
 
 LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
-WORTH_REREADING, CONCLUSIVE = 0.12, 0.92
+WORTH_REREADING, CONCLUSIVE = 0.12, 0.97
 """A text between these probabilities is read again."""
 OTHER_FRAMINGS = ((WIDER, (1.02, 1.0)), (1.0, (1.2, 1.26)))
 """For each further reading, by how much its box grows for a new fit of its corners, and its margin round those.
@@ -27,8 +27,6 @@ A doubtful text often turns on where the corners lie, so the readings are averag
 AS_IT_LIES = [0, 1, 2, 3]
 RIGHTED = {Verdict.UPSIDE_DOWN: [2, 3, 0, 1], Verdict.MIRRORED: [1, 0, 3, 2]}
 """The order of a quad's corners that undoes each verdict."""
-BEYOND_DOUBT = 0.98
-"""What a plate that was found upside down needs: its corners were found upside down too, and less well."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +80,9 @@ class Reader:
                 for growth, margin in OTHER_FRAMINGS
             ]
             reading = self._averaged(quad, [first, *others])
+        # The corners of a plate that was found upside down were found upside down too, and less well.
         upside_down = verdict == Verdict.UPSIDE_DOWN
-        return replace(reading, texts=[], printed=None) if upside_down and reading.merit < BEYOND_DOUBT else reading
+        return replace(reading, texts=[], printed=None) if upside_down and reading.merit < CONCLUSIVE else reading
 
     def _decode(self, frame: Picture, quad: Floats, margin: tuple[float, float]) -> Decoding:
         frames, verdict, printing = self._network(flatten(frame, grow(quad, margin), READER_SIZE))

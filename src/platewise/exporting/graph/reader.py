@@ -13,7 +13,6 @@ from platewise.exporting.graph.sampling import flatten
 from platewise.exporting.graph.tracing import Operand, Value, branch, loop, value
 from platewise.vision.reader import (
     AS_IT_LIES,
-    BEYOND_DOUBT,
     CONCLUSIVE,
     LEGIBLE_WIDTH,
     OTHER_FRAMINGS,
@@ -73,7 +72,7 @@ class Reader:
             worth_it = maximum(reading.merit, reading.chance * detection) > WORTH_REREADING
             reading = Reading(*branch((reading.merit < CONCLUSIVE) & worth_it & ~turned, again, reading))
         upside_down = order[0].equals(RIGHTED[Verdict.UPSIDE_DOWN][0])
-        withheld = turned | (upside_down & (reading.merit < BEYOND_DOUBT))
+        withheld = turned | (upside_down & (reading.merit < CONCLUSIVE))
         return reading._replace(chance=where(withheld, 0, reading.chance))
 
     def _decode(self, frame: Value, quad: Value, margin: Value) -> tuple[Value, Value, Value]:
