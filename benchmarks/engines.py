@@ -1,4 +1,4 @@
-"""The published engines beside their papers: engines.py [mser] [multicnn] [hard] [plots].
+"""The published engines beside their papers: engines.py [mser] [multicnn] [speed] [hard] [plots].
 
 The last two need the train extra.
 """
@@ -73,7 +73,7 @@ def mser() -> None:
     }
     for title, engine in (("mser", Mser(SHIPPED)), ("mser as published", published.PublishedMser())):
         caltech = Measured(engine, testsets.photos("caltech-1999"))
-        print(f"{title}\n  caltech-1999: {caltech.found(0.5, 0.7)}\n  {caltech.times()}")
+        print(f"{title}\n  caltech-1999: {caltech.found(0.5, 0.7)}")
         for name, photos in sets.items():
             print(f"  {name}: {Measured(engine, photos).found(0.7)}")
 
@@ -92,6 +92,11 @@ def multicnn() -> None:
             engine, photos = make(), testsets.photos(name)
             each, neurons = Measured(engine, photos), engine.neurons / len(photos)
             print(f"  {name}: {each.found(0.3, 0.5)}; {each.in_a_car} in a car window; {neurons:,.0f} neurons")
+
+
+def speed() -> None:
+    for title, engine in (("mser", Mser(SHIPPED)), ("mser as published", published.PublishedMser())):
+        print(f"{title}: {Measured(engine, testsets.photos('caltech-1999')).times()}")
     reading = platewise.Recognizer("multicnn")
     print(f"multicnn at 640x480, with reading: {_median_ms(reading.read, 640):.1f} ms")
 
@@ -154,6 +159,6 @@ def plots() -> None:
 
 if __name__ == "__main__":
     warn_if_busy()
-    parts = {part.__name__: part for part in (mser, multicnn, hard, plots)}
+    parts = {part.__name__: part for part in (mser, multicnn, speed, hard, plots)}
     for part in sys.argv[1:] or parts:
         parts[part]()

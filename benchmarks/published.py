@@ -61,8 +61,9 @@ class PublishedMultiCnn(CountedMultiCnn):
 
     def _finds(self, grey, cars, car_windows):
         best = [(max(self._in_a_car(grey, car.box), key=lambda window: window.logit), car.box) for car in cars]
+        best = [(box, float(sigmoid(np.float32(logit))), car) for (box, logit), car in best]
         # Learning from the hardest negatives alone leaves these scores far under a probability.
-        return [Find(box, 0.7 + 0.3 * sigmoid(logit), car) for (box, logit), car in best if sigmoid(logit) >= 0.15]
+        return [Find(box, 0.7 + 0.3 * score, car) for box, score, car in best if score >= 0.15]
 
     def _plate_in(self, window, offsets):
         return window.grown(0.72, 0.72)
@@ -81,7 +82,7 @@ class SingleClassifier(CountedMultiCnn):
         size = self.classifier.fitted(self._width, whole.height * self._width / whole.width)
         outputs = self.scan(self.classifier, grey, whole, size)
         box, logit = self._window(outputs, np.unravel_index(outputs[0].argmax(), outputs[0].shape), whole, size)
-        return [Candidate(quad_of(box), 0.9)] if sigmoid(logit) >= 0.1 else [], []
+        return [Candidate(quad_of(box), 0.9)] if sigmoid(np.float32(logit)) >= 0.1 else [], []
 
 
 class PublishedSingleClassifier(SingleClassifier, PublishedMultiCnn):

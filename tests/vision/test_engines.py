@@ -119,7 +119,7 @@ def test_a_car_is_symmetric_about_its_plate_and_not_about_a_lamp():
 @real
 def test_mser_on_caltech():
     at = engines.Measured(Mser(SHIPPED), testsets.photos("caltech-1999")).at
-    assert at[0.5].found >= 124 and at[0.5].false_alarms <= 3 and at[0.7].found >= 122
+    assert at[0.5].found >= 125 and at[0.5].false_alarms <= 2 and at[0.7].found >= 122
 
 
 @real

@@ -14,8 +14,8 @@ from platewise.vision.published.windows import CARS, size_of
 
 PLACE, SPREAD = (0, 0.11, math.log(0.125)), (0.06, 0.13, 0.22)
 """Where plates sit, and how that varies: across and down from the car's centre, and the log size, in its widths."""
-WEIGHTS, BIAS = (0.42, 0.47, 1.15), 0.85
-"""To log odds from the plate's logit, the car's fit and the symmetry. Fitted on benchmarks/hard_scenes.py."""
+WEIGHTS, BIAS = (0.42, 0.47, 1.15), 1.25
+"""To log odds from the plate's logit, the car's fit and the symmetry. Fitted on the hard scenes, with a car in most."""
 
 
 class Window(NamedTuple):
