@@ -99,6 +99,14 @@ def test_a_plate_wholly_in_view_gets_no_bar_to_the_edge():
     assert place.reach.x1 > 25 and place.reach.area < 2.5 * 80 * 20
 
 
+def test_a_small_find_whose_size_wavers_gets_no_bar_down_its_lane():
+    def nearing(number):
+        return Box(600, 100 + 30 * number, 630, 108 + 30 * number).grown(*[1.5 if number > 9 else 1] * 2)
+
+    (place,) = follow(30, lambda n: [plate(nearing(n))] * (8 <= n < 12))
+    assert max(bounds(quad).height for quad in place.quads) < 100
+
+
 def test_a_plate_that_waits_half_out_of_the_frame_stays_covered():
     def leaving(number):
         left = max(260 - 15 * number, -40)

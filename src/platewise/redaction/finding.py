@@ -12,8 +12,8 @@ from platewise.media.pixels import Pixels
 from platewise.redaction.faces import FaceFinder
 from platewise.redaction.outlines import levelled, share_under
 from platewise.redaction.places import Kind
-from platewise.redaction.scoring import SURE
-from platewise.results import Box, Plate
+from platewise.redaction.scoring import CONVINCING
+from platewise.results import SURE, Box, Plate
 from platewise.text import comparable
 from platewise.vision.evidence import cut_to_a_plate
 from platewise.vision.recognizer import Recognizer
@@ -22,7 +22,6 @@ TURNS = (UPRIGHT, Orientation(90), Orientation(180), Orientation(270))
 """A mirror needs no search of its own: the detector and the reader take a plate either way round."""
 MOST_ROUNDS = 4
 """How often a painted result is searched again, if each search finds more."""
-SURE_READ = 0.9
 UNREAD = 0.999
 """The highest confidence of a plate that gave no text."""
 NEAR_VEHICLE, CLEAR_VEHICLE = 200, 0.6
@@ -72,7 +71,7 @@ class Finder:
     def leaks(self, painted: Pixels, covers: list[Floats], turn: Orientation) -> list[Find]:
         """What the search of `read` still plainly sees in a painted picture."""
         finds = self.search(painted, turn, thorough=False)
-        return uncovered((f for f in finds if f.kind is not Kind.VEHICLE and f.confidence >= SURE), covers)
+        return uncovered((f for f in finds if f.kind is not Kind.VEHICLE and f.confidence >= CONVINCING), covers)
 
     def whole_plate(self, frame: Pixels) -> list[Find]:
         """The plate of a picture that is cut so tightly that no detector sees its edges."""
@@ -100,7 +99,7 @@ class Finder:
 
 
 def _read(plate: Plate, quad: Floats) -> Find:
-    return Find(Kind.PLATE, quad, 1.0, comparable(plate.text or "") if plate.confidence >= SURE_READ else None)
+    return Find(Kind.PLATE, quad, 1.0, comparable(plate.text or "") if plate.confidence >= SURE else None)
 
 
 def uncovered(finds: Iterable[Find], covers: list[Floats]) -> list[Find]:

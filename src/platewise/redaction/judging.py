@@ -14,7 +14,7 @@ from platewise.redaction.pacing import LONGEST_REST_S
 from platewise.redaction.paths import cover_path
 from platewise.redaction.places import FOUND_PLATES, Kind, Place, Places
 from platewise.redaction.report import BARE_VEHICLE, LEFT_OPEN, LOST_PLATE, WEAK_DETECTION, Doubt
-from platewise.redaction.scoring import SURE, worth_covering
+from platewise.redaction.scoring import CONVINCING, worth_covering
 from platewise.redaction.tracks import FRAME, KEEP, LONGEST_GAP_S, QUAD, SCORE, Track
 from platewise.results import Box
 
@@ -59,7 +59,7 @@ def bare_vehicles(vehicles: list[Track], places: list[Place], changes: Changes) 
 
 
 def _place(track: Track, changes: Changes) -> Place:
-    rows, sure = track.rows, track.score >= SURE
+    rows, sure = track.rows, track.score >= CONVINCING
     share = lengths(rows[:, QUAD].reshape(-1, 4, 2)).prod(-1).max() / math.prod(changes.size)
     covered = track.worth_following and worth_covering(track.score, float(share))
     frames, quads = cover_path(rows, RUN_ON_S if sure and track.legible else WEAK_RUN_ON_S, changes)

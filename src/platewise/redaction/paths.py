@@ -30,7 +30,7 @@ def cover_path(rows: Floats, run_on_s: float, changes: Changes) -> tuple[Numbers
     times = np.frombuffer(changes.times)
     found, quads = rows[:, FRAME].astype(np.int32), rows[:, QUAD].reshape(-1, 4, 2)
     whole = _whole(quads, rows[:, SCORE])
-    course = _Course(times[found[whole]], quads[whole])
+    course = _Course(times[found[whole]], quads[whole], rows[:, SCORE].max() == 1)
     expected = course.at(times[found])
     # Only a find that overlaps the plate is a piece of it. Another is a lamp, unless it is too clear for that.
     strayed = (np.abs((quads - expected).mean(1)) > np.ptp(expected, axis=1)).any(-1)
@@ -63,7 +63,9 @@ def _whole(quads: Floats, scores: Floats) -> NDArray[np.bool_]:
 class _Course:
     """The plate at any time: between finds in a straight line, and beyond them at its last speed."""
 
-    def __init__(self, times: Floats, quads: Floats) -> None:
+    def __init__(self, times: Floats, quads: Floats, gave_text: bool) -> None:
+        # The size of a plate that never gave a text wavers, and taking that for perspective would cover a whole lane.
+        self._in_perspective = gave_text
         self._times, centres = times, quads.mean(1, keepdims=True)
         self._quads = centres + _around(quads - centres, STEADIED_OVER).mean(-1)
 
@@ -92,7 +94,7 @@ class _Course:
         way, sides = (quads - self._quads[nearest]).mean(1, keepdims=True), lengths(quads)
         far = np.linalg.norm(way, axis=-1)[:, 0].clip(1e-3)
         along = way * np.minimum(ERROR_ALONG, sides.max(-1) / 2 / far)[:, None, None]
-        reach = enclosing(quads + along, self.at(times, in_perspective=True) + along)
+        reach = enclosing(quads + along, self.at(times, self._in_perspective) + along)
         return widened(enclosing(quads - along, reach), np.minimum(ERROR_ACROSS * far, sides.min(-1) / 3))
 
 

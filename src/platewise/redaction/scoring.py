@@ -5,7 +5,7 @@ import numpy as np
 from platewise.vision.reader import LEGIBLE_WIDTH
 from platewise.vision.verify import READING
 
-SURE = 0.8
+CONVINCING = 0.8
 """What scores so much is followed for longer, and is a leak if it is found in the painted result."""
 LIKELY = READING.plate
 """What `read` would call a plate is covered, however much of the picture it takes."""

@@ -13,7 +13,7 @@ from platewise.passes.trajectory import Trajectory
 from platewise.redaction.finding import Find
 from platewise.redaction.pacing import CELL
 from platewise.redaction.places import Kind
-from platewise.redaction.scoring import LIKELY, SURE, WORTH_SHOWING, track_score, worth_following
+from platewise.redaction.scoring import CONVINCING, LIKELY, WORTH_SHOWING, track_score, worth_following
 from platewise.vision.reader import LEGIBLE_WIDTH
 
 SHORT_GAP_S, LONGEST_GAP_S, LONGEST_PARKED_GAP_S = 0.35, 2.0, 30.0
@@ -131,7 +131,7 @@ class Linker:
 def _patience(track: Track) -> float:
     if track.kind is Kind.VEHICLE:
         return LONGEST_GAP_S
-    return LONGEST_PARKED_GAP_S if track.score >= SURE else SHORT_GAP_S
+    return LONGEST_PARKED_GAP_S if track.score >= CONVINCING else SHORT_GAP_S
 
 
 def _length(find: Find) -> float:

@@ -25,7 +25,7 @@ from platewise.redaction.pacing import Novelty, Pace
 from platewise.redaction.places import Kind, Place, Plan
 from platewise.redaction.report import STILL_FOUND, Doubt
 from platewise.redaction.request import Request
-from platewise.redaction.scoring import SURE
+from platewise.redaction.scoring import CONVINCING
 from platewise.redaction.tracks import Linker, Track
 from platewise.results import Box
 from platewise.vision.recognizer import Recognizer
@@ -114,7 +114,7 @@ class _Search:
                 near = self._around(found)
                 tracks = self._tracks(turn, self._frames(near, self._places), found, with_vehicles=False)
                 # What the frames around it do not bear out is a flicker, and would only be found again.
-                if sure := [track for track in tracks if track.score >= SURE]:
+                if sure := [track for track in tracks if track.score >= CONVINCING]:
                     self._places += judged(sure, self._changes)
                     due |= checked & near
             if not due.any():
