@@ -113,7 +113,7 @@ def test_an_empty_picture_gives_no_rows(size, model):
 @pytest.mark.skipif(not testsets.TEST.exists(), reason="no test sets: see docs/benchmarks.md")
 def test_it_matches_the_library_on_real_photos(model):
     cars, signs = onefile.compare("openalpr", model), onefile.compare("no-plates", model)
-    assert cars.ours.read >= 192 and cars.ours.sure_and_wrong <= cars.theirs.sure_and_wrong + 1
+    assert cars.ours.read >= cars.theirs.read - 2 and cars.ours.sure_and_wrong <= cars.theirs.sure_and_wrong + 1
     assert cars.same_texts >= 0.93 * cars.ours.images and np.mean(cars.gaps) < 0.03
     assert signs.ours.images == 91 and signs.with_text[0] <= 2
 
