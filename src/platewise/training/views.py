@@ -79,9 +79,9 @@ def obstruct(random: Random, backdrop: Pixels, image: Pixels, quad: Floats, near
 
 def photographed(random: Random, picture: Pixels, gently: bool, shape: float = 2.5) -> Pixels:
     """Degrade a crop. A real one has been through a camera already, and is treated `gently`."""
-    smeared = random.random() < 0.35
+    smeared = random.random() < 0.25
     if smeared:
-        picture = augment.smear(random, picture, random.triangular(3, 10, 7))
+        picture = augment.smear(random, picture, random.uniform(3, 10))
     elif random.random() < (0.15 if gently else 0.6):
         picture = np.asarray(cv2.GaussianBlur(picture, (0, 0), random.uniform(0.4, 1.3)))
     smallest = 0.6 if smeared else 0.42 if gently else min(0.45, 0.22 + 0.04 * shape)
