@@ -38,7 +38,7 @@ QUANTILES = (0.01, 0.1, 0.3, 0.55, 0.8, 0.93, 0.99)
 """Where a curve has its knots, among a measure's values."""
 STIFFNESS, STIFFNESS_OF_A_START, SMOOTHNESS = 0.2, 20.0, 2.0
 """The cost of a curve's steps when it is fitted anew, of their change when it is adjusted, and of its bends."""
-CAUTION = 1.5
+CAUTION = 0.5
 """A wrong text counts so much more if the reader was sure of it: unfamiliar plates give more of these."""
 SWEEPS = 300
 FEWEST_OUTCOMES = 20
