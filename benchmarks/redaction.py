@@ -109,7 +109,9 @@ def of_videos(videos: Iterable[tuple[Path, video.Truth]]) -> Coverage:
 def photos() -> None:
     for name in (*SETS, *FURTHER_SETS):
         coverage = of_photos(testsets.photos(name))
-        print(f"{name:22} {coverage}; texts read from the results: {coverage.texts}", flush=True)
+        # The upright box of a tilted plate holds much that no cover should hide.
+        boxes = "" if name == "tilted" else f"{coverage}; "
+        print(f"{name:22} {boxes}texts read from the results: {coverage.texts}", flush=True)
 
 
 def signs() -> None:
