@@ -112,5 +112,8 @@ class Pipeline:
 
 def _stands_upright(plate: Plate) -> bool:
     """Whether the plate is good evidence that its picture needs no turning."""
-    level = plate.box.width > plate.box.height and orientation_of(plate).turn == 0
-    return plate.confidence >= SURE or (level and (bool(plate.text) or plate.vehicle is not None))
+    turn = orientation_of(plate).turn
+    # What is read upside down is read better in the turned picture.
+    if plate.confidence >= SURE:
+        return turn != 180
+    return turn == 0 and plate.box.width > plate.box.height and (bool(plate.text) or plate.vehicle is not None)
