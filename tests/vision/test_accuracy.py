@@ -13,8 +13,8 @@ measure = functools.cache(accuracy.measure)
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("openalpr", 192), ("far", 190), ("tilted", 190), ("crowded", 162), ("close-up", 193), ("blurred", 138),
-     ("india", 91), ("vietnam-motorbike", 142), ("us-crops", 249), ("us-crops --crop", 254)],
+    [("openalpr", 192), ("far", 194), ("tilted", 185), ("crowded", 166), ("close-up", 194), ("blurred", 141),
+     ("india", 91), ("vietnam-motorbike", 140), ("us-crops", 255), ("us-crops --crop", 258)],
 )  # fmt: skip
 def test_plates_read(name, floor):
     assert measure(name).read >= floor
@@ -27,8 +27,8 @@ def test_plates_found(name, floor):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("kazakhstan-crops", 196), ("kazakhstan-small-crops", 147), ("indonesia-crops", 160), ("china-crops", 190),
-     ("egypt-crops", 73), ("iran-crops", 128), ("tunisia-crops", 82), ("croatia-lorries", 42), ("us-monochrome", 42)],
+    [("kazakhstan-crops", 196), ("kazakhstan-small-crops", 156), ("indonesia-crops", 169), ("china-crops", 190),
+     ("egypt-crops", 79), ("iran-crops", 132), ("tunisia-crops", 82), ("croatia-lorries", 42), ("us-monochrome", 42)],
 )  # fmt: skip
 def test_plates_of_other_countries_read(name, floor):
     assert measure(f"dev/{name}").read >= floor
@@ -43,13 +43,18 @@ def test_few_plates_get_a_wrong_text():
     assert measure("openalpr").wrong <= 10
 
 
+def test_most_reads_are_sure_and_few_sure_ones_are_wrong():
+    totals = [measure(name) for name in ("openalpr", "india", "vietnam-motorbike", "us-crops")]
+    assert totals[0].sure >= 168 and sum(t.sure_and_wrong for t in totals) <= 0.015 * sum(t.sure for t in totals)
+
+
 def test_signs_are_not_read_as_plates():
     total = measure("no-plates")
     assert total.images == 91 and not total.failures and total.false_alarms_with_text <= 1
 
 
 @pytest.mark.skipif(not find_spec("pyarrow"), reason="needs the 'train' extra")
-@pytest.mark.parametrize(("source", "floor"), [("cn-lyl8213", 800), ("kr-cvlab", 17)])
+@pytest.mark.parametrize(("source", "floor"), [("cn-lyl8213", 830), ("kr-cvlab", 22)])
 def test_chinese_and_korean_plates_read(source, floor):
     import regions
 

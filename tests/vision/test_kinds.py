@@ -23,7 +23,7 @@ from platewise.text import comparable, groups, plain
 
 FAULTS = testsets.TEST.parent / "faults"
 SURE = 0.9
-WEAK_KINDS = {"chinese-motorcycle": 0.7, "umlauts": 0.6}
+WEAK_KINDS = {"chinese-motorcycle": 0.8, "umlauts": 0.7}
 """The share of photos that must be right, where the model card lists the kind as a weakness. Elsewhere it is 0.9."""
 
 
