@@ -18,7 +18,6 @@ from PIL import ExifTags, Image
 import platewise
 from platewise.batch.reading import Job
 from platewise.batch.resuming import ResultsFile
-from platewise.media import images
 from platewise.media.images import encode, load, save
 from platewise.results import Box, Failure, Plate, Result
 from platewise.synthetic.scenes import car, park, street, street_with_car
@@ -111,18 +110,15 @@ def test_a_killed_redaction_resumes_and_never_trusts_other_files(cli, archive, t
 
 @pytest.mark.parametrize(("car_width", "in_full"), [(1800, False), (260, True)])
 @pytest.mark.parametrize("on_its_side", [False, True])
-def test_a_large_jpeg_is_decoded_in_full_only_for_a_small_plate(
-    recognizer, monkeypatch, car_width, in_full, on_its_side
-):
+def test_a_large_jpeg_is_decoded_in_full_only_for_a_small_plate(recognizer, car_width, in_full, on_its_side):
     scene = np.repeat(np.repeat(street(1008, 756), 4, 0), 4, 1)[:3023, :4031].copy()
     box = park(scene, car("KT58 WXB"), (2300, 1800), car_width)
     stored, tags, file = Image.fromarray(np.rot90(scene, on_its_side)[..., ::-1]), Image.Exif(), io.BytesIO()
     tags[ExifTags.Base.Orientation] = 6 if on_its_side else 1
     stored.save(file, "JPEG", quality=90, exif=tags)
-    decodings = []
-    monkeypatch.setattr(images, "load", lambda content: decodings.append(1) or load(content))
-    result = recognizer.read(file.getvalue())
-    assert (result.width, result.height, len(decodings)) == (4031, 3023, in_full)
+    seen = recognizer.pipeline.examine(file.getvalue())
+    result = seen.result
+    assert (result.width, result.height, seen.picture.seconds > 0) == (4031, 3023, in_full)
     assert result.plates[0].text == "KT58WXB" and result.plates[0].box.iou(box) > 0.8
 
 

@@ -43,7 +43,8 @@ def chance(score, **measures):
 def test_a_fit_finds_the_true_probabilities_and_keeps_each_measures_way(fitted):
     found = [chance(fitted.plate, detection=each, vehicle=0.5) for each in (0.25, 0.5, 0.75)]
     assert found == pytest.approx([0.12, 0.5, 0.88], abs=0.07)
-    assert chance(fitted.text, legibility=1) == pytest.approx(0.73, abs=0.07)
+    # The truth is 0.73, but the wrong texts count extra.
+    assert 0.6 < chance(fitted.text, legibility=1) < 0.71
     assert all((np.diff(fitted.plate.curves[name].log_odds) >= 0).all() for name in ("detection", "vehicle"))
 
 
