@@ -15,7 +15,7 @@ from platewise.geometry import Floats, bounds, frame_of, grow, quad_of, sides
 from platewise.media.images import load
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
-from platewise.results import Box, Failure, Result
+from platewise.results import SURE, Box, Failure, Result
 from platewise.synthetic import placards, plates
 from platewise.synthetic.overlays import add_caption, paste
 from platewise.text import comparable, distance
@@ -83,7 +83,7 @@ def boxed(photo: Photo, result: Result, crop: bool) -> Photo:
             return Box(0, 0, result.width, result.height) if crop else None
         plate = result.plates[pairs[index]]
         alike = distance(comparable(plate.text or ""), text) <= len(text) / 2
-        return plate.box if alike or (len(result.plates) == 1 and plate.confidence < 0.9) else None
+        return plate.box if alike or (len(result.plates) == 1 and plate.confidence < SURE) else None
 
     labels = (
         replace(label, box=label.box or box_of(index, comparable(label.text or "")))

@@ -53,6 +53,7 @@ class Reading:
 class Decoding(NamedTuple):
     """What the network made of one crop. `frames` and `printing` are its logits."""
 
+    texts: ctc.Texts
     verdict: Floats
     frames: Floats
     printing: Floats
@@ -86,14 +87,14 @@ class Reader:
 
     def _decode(self, frame: Picture, quad: Floats, margin: tuple[float, float]) -> Decoding:
         frames, verdict, printing = self._network(flatten(frame, grow(quad, margin), READER_SIZE))
-        return Decoding(ctc.softmax(verdict), frames, printing)
+        return Decoding(ctc.decode(ctc.softmax(frames), self._alphabet), ctc.softmax(verdict), frames, printing)
 
     def _averaged(self, quad: Floats, decodings: list[Decoding]) -> Reading:
-        spelt = [ctc.decode(ctc.softmax(decoding.frames), self._alphabet) for decoding in decodings]
+        spelt = [decoding.texts for decoding in decodings]
         texts = {text: sum(each.get(text, 0.0) for each in spelt) / len(spelt) for one in spelt for text in one if text}
         ranked = ctc.ranked(self._region.weigh(texts) if self._region else texts)
         verdict, printed = sum(decoding.verdict for decoding in decodings) / np.float32(len(decodings)), None
         if ranked:
-            clearest = decodings[max(range(len(spelt)), key=lambda index: spelt[index].get(ranked[0][0], 0.0))]
+            clearest = max(decodings, key=lambda decoding: decoding.texts.get(ranked[0][0], 0.0))
             printed = decode_printing(ranked[0][0], clearest.frames, clearest.printing, self._alphabet)
         return Reading(quad, ranked, np.asarray(verdict), printed)
