@@ -43,8 +43,8 @@ class Colourist:
 def is_monochrome(picture: Pixels) -> bool:
     """Whether hue follows brightness alone, as in grey and under an infrared tint. A caption may have any colour."""
     small = cv2.resize(picture, (32, 32), interpolation=cv2.INTER_NEAREST)
-    levels = cv2.cvtColor(small, cv2.COLOR_BGR2YCrCb).reshape(-1, 3).astype(np.float32)
-    levels -= levels.mean(0)
-    light, chroma = levels[:, :1], levels[:, 1:]
-    unexplained = np.abs(chroma - light * (light.T @ chroma) / (float((light**2).sum()) + 1)).max(1)
-    return bool((unexplained > FAINTEST_COLOUR).mean() < 0.03)
+    levels = cv2.cvtColor(small, cv2.COLOR_BGR2YCrCb).reshape(-1, 3).T.astype(np.float32, "C")
+    levels -= levels.sum(1, keepdims=True) / levels.shape[1]
+    light, chroma = levels[0], levels[1:]
+    unexplained = np.abs(chroma - (chroma @ light / (light @ light + 1))[:, None] * light).max(0)
+    return bool(np.count_nonzero(unexplained > FAINTEST_COLOUR) < 0.03 * len(light))

@@ -1,6 +1,9 @@
 """The corner finder: from a rough box to the plate's four corners."""
 
+import math
+
 import cv2
+import numpy as np
 
 from platewise.geometry import Floats, bounds, quad_of
 from platewise.media.layered import Picture
@@ -25,21 +28,30 @@ class CornerFinder:
         So unless the detector was sure and the two agree, the fit is made again
         in a wider window, until it stops growing.
         """
-        quad = self.fit(frame, box)
+        quad = self.fit(frame, quad_of(box))
         if detection >= SURE_BOX and bounds(quad).iou(box) >= SETTLED_IOU:
             return quad
         for _ in range(MOST_REFITS if box.width >= SMALLEST_REFIT else 0):
-            before = bounds(quad)
-            wider = self.fit(frame, before.grown(WIDER, WIDER))
-            if bounds(wider).iou(before) >= SETTLED_IOU:
+            wider = self.fit(frame, quad, WIDER)
+            if bounds(wider).iou(bounds(quad)) >= SETTLED_IOU:
                 return (quad + wider) / 2
             quad = wider
         return quad
 
-    def fit(self, frame: Picture, box: Box) -> Floats:
-        """One pass of the network."""
+    def fit(self, frame: Picture, rough: Floats, growth: float = 1.0) -> Floats:
+        """One pass of the network. Its window is turned to lie along the `rough` quad, which shuts out more clutter."""
+        turn = _levelling(rough)
+        box = bounds(rough @ turn).grown(growth, growth)
         window = box.grown(*CORNERS_MARGIN)
-        (corners,) = self._network(flatten(frame, quad_of(window), CORNERS_SIZE))
-        quad: Floats = (corners * (window.width / 2, window.height / 2) + window.centre).astype("float32")
+        (corners,) = self._network(flatten(frame, quad_of(window) @ turn.T, CORNERS_SIZE))
+        quad: Floats = ((corners * (window.width / 2, window.height / 2) + window.centre) @ turn.T).astype("float32")
         # Only a convex, clockwise quad can be a plate seen from the front.
-        return quad if cv2.isContourConvex(quad) and cv2.contourArea(quad, oriented=True) > 1 else quad_of(box)
+        is_a_plate = cv2.isContourConvex(quad) and cv2.contourArea(quad, oriented=True) > 1
+        return quad if is_a_plate else quad_of(box) @ turn.T
+
+
+def _levelling(quad: Floats) -> Floats:
+    """The rotation, for row vectors, that makes the quad's top and bottom edges level."""
+    x, y = (quad[1] + quad[2] - quad[0] - quad[3]).tolist()
+    roll = math.atan2(y, x)
+    return np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]], np.float32)

@@ -1,6 +1,7 @@
 """Whether something stands in front of one end of a plate."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from platewise.geometry import Floats, quad_of, sides
 from platewise.media.layered import Picture
@@ -11,6 +12,7 @@ ROWS, COLUMN, REACH = 44, 1 / 45, 0.5
 LEANS = np.tan(np.radians(np.arange(-15, 16, 3)))
 BAND = np.arange(-8, 6)
 """The columns searched for a post's edge, counted outwards from the plate's end. Corners often overshoot onto it."""
+ABOVE_AND_BELOW = np.array([[-1], [1]])
 CLEAR_OF_THE_PLATE = 0.6
 """In the plate's heights from its middle: where the rows above and below it begin."""
 STANDS_OUT = 4.5
@@ -22,23 +24,30 @@ def ends_at_a_post(frame: Picture, quad: Floats) -> bool:
     length, height = sides(quad)
     half = height / 2 + REACH * length
     down = np.linspace(-half, half, 2 * ROWS + 1)[1::2]
-    # For each lean, row and column of the band, the column of a straight view that it falls in.
-    columns = np.rint(LEANS[:, None, None] * down[:, None] / (COLUMN * length)).astype(int) + BAND
+    # For each column of the band, lean and row, the pixel of a straight view that it falls in.
+    columns = np.rint(LEANS[:, None] * down / (COLUMN * length)).astype(int) + BAND[:, None, None]
     side = int(abs(columns).max()) + 1
+    pixels = columns + (side + np.arange(ROWS) * (2 * side + 1))
     for outwards, end in ((-1, quad[[0, 3]]), (1, quad[[1, 2]])):
         x, y = end.mean(0).tolist()
         across = outwards * (side + 0.5) * COLUMN * length
         view = flatten(frame, quad_of((x - across, y - half, x + across, y + half)), (2 * side + 1, ROWS))
-        rows = np.flatnonzero((y + down > 0) & (y + down < frame.shape[0]))
-        above_and_below = (way * down[rows] > CLEAR_OF_THE_PLATE * height for way in (-1, 1))
-        if not (parts := [part for part in above_and_below if part.sum() > 2]):
+        shown = (y + down > 0) & (y + down < frame.shape[0])
+        parts = shown & (down * ABOVE_AND_BELOW > CLEAR_OF_THE_PLATE * height)
+        if not len(parts := parts[parts.sum(1) > 2]):
             continue
-        # Colour, lean, column of the band, row.
-        bands = view.transpose(2, 0, 1)[:, rows, side + columns[:, rows].transpose(0, 2, 1)].astype(np.float32, "C")
-        bands = (bands[:, :, 1:] + bands[:, :, :-1]) / 2
-        inner, outer = bands[:, :, :-4], bands[:, :, 4:]
-        steps = abs(outer - inner).max(0)
-        unevenness = abs(outer - outer.mean(3, keepdims=True)).max(0).mean(2)
-        if (np.min([steps[..., part].mean(2) for part in parts], 0) > STANDS_OUT * (unevenness + 1)).any():
-            return True
+        # Colour, column of the band, lean, row. Means over rows are products, which are several times as quick.
+        bands = view.reshape(-1, 3).T.astype(np.float32, "C").take(pixels, 1)
+        bands = (bands[:, 1:] + bands[:, :-1]) / 2
+        inner, outer, over_rows = bands[:, :-4], bands[:, 4:], _shares(shown)
+        steps = (abs(outer - inner).max(0).reshape(-1, ROWS) @ _shares(parts).T).min(1)
+        # Unevenness can only raise the bar.
+        if (outer := outer.reshape(3, -1, ROWS)[:, steps > STANDS_OUT]).size:
+            unevenness = abs(outer - (outer @ over_rows)[..., None]).max(0) @ over_rows
+            if (steps[steps > STANDS_OUT] > STANDS_OUT * (unevenness + 1)).any():
+                return True
     return False
+
+
+def _shares(chosen: NDArray[np.bool_]) -> Floats:
+    return np.asarray(chosen / chosen.sum(-1, keepdims=True), np.float32)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from platewise.geometry import Floats, bounds, grow, sides
+from platewise.geometry import Floats, grow, sides
 from platewise.media.layered import Picture
+from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.vision import ctc
 from platewise.vision.corners import WIDER, CornerFinder
@@ -14,11 +15,14 @@ from platewise.vision.models import Network
 from platewise.vision.printing import decode_printing
 from platewise.vision.regions import Region
 from platewise.vision.shapes import READER_MARGIN, READER_SIZE, Verdict
+from platewise.vision.smear import unsmeared
 
 LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 WORTH_REREADING, CONCLUSIVE = 0.12, 0.97
 """A text between these probabilities is read again."""
+WORTH_SHARPENING = 0.6
+"""If it is then still under this, it is read once more, with its motion blur undone."""
 OTHER_FRAMINGS = ((WIDER, (1.02, 1.0)), (1.0, (1.2, 1.26)))
 """For each further reading, by how much its box grows for a new fit of its corners, and its margin round those.
 
@@ -76,17 +80,29 @@ class Reader:
             quad, first = quad[order], righted
         reading = self._averaged(quad, [first])
         if reading.merit < CONCLUSIVE and max(reading.merit, reading.chance * detection) > WORTH_REREADING:
-            others = [
-                self._decode(frame, self._corners.fit(frame, bounds(quad).grown(growth, growth))[order], margin)
-                for growth, margin in OTHER_FRAMINGS
-            ]
-            reading = self._averaged(quad, [first, *others])
+            reading = self._reread(frame, quad, order, first)
         # The corners of a plate that was found upside down were found upside down too, and less well.
         upside_down = verdict == Verdict.UPSIDE_DOWN
         return replace(reading, texts=[], printed=None) if upside_down and reading.merit < CONCLUSIVE else reading
 
+    def _reread(self, frame: Picture, quad: Floats, order: list[int], first: Decoding) -> Reading:
+        """`order` is that by which `quad` was righted."""
+        decodings = [first]
+        for growth, margin in OTHER_FRAMINGS:
+            decodings.append(self._decode(frame, self._corners.fit(frame, quad[order], growth)[order], margin))
+        reading = self._averaged(quad, decodings)
+        if reading.merit < WORTH_SHARPENING:
+            sharp = self._decoded(unsmeared(frame, grow(quad, READER_MARGIN)))
+            if self._averaged(quad, [sharp]).merit > reading.merit:
+                # Sharpening can invent strokes. With half of the weight, it cannot make a text sure by itself.
+                return self._averaged(quad, decodings + [sharp] * len(decodings))
+        return reading
+
     def _decode(self, frame: Picture, quad: Floats, margin: tuple[float, float]) -> Decoding:
-        frames, verdict, printing = self._network(flatten(frame, grow(quad, margin), READER_SIZE))
+        return self._decoded(flatten(frame, grow(quad, margin), READER_SIZE))
+
+    def _decoded(self, crop: Pixels) -> Decoding:
+        frames, verdict, printing = self._network(crop)
         return Decoding(ctc.decode(ctc.softmax(frames), self._alphabet), ctc.softmax(verdict), frames, printing)
 
     def _averaged(self, quad: Floats, decodings: list[Decoding]) -> Reading:

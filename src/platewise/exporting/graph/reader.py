@@ -7,7 +7,7 @@ import numpy as np
 from platewise.exporting.graph import ctc
 from platewise.exporting.graph.arrays import collect, concatenate, floats, length, maximum, softmax, where
 from platewise.exporting.graph.corners import fit_corners
-from platewise.exporting.graph.geometry import bounds, grow, grown, sides
+from platewise.exporting.graph.geometry import grow, sides
 from platewise.exporting.graph.networks import Network
 from platewise.exporting.graph.sampling import flatten
 from platewise.exporting.graph.tracing import Operand, Value, branch, loop, value
@@ -62,7 +62,7 @@ class Reader:
         if corners := self._corners:
 
             def reread(framing: Value) -> tuple[Value, Value, Value]:
-                fitted = fit_corners(corners, frame, grown(bounds(quad), framing[0]))
+                fitted = fit_corners(corners, frame, quad, framing[0])
                 return self._decode(frame, fitted[order], framing[1:])
 
             def again() -> Reading:
