@@ -11,17 +11,19 @@ from platewise.errors import UsageError
 from platewise.evaluation.labels import Photo
 from platewise.evaluation.scoring import FOUND_IOU, Score, pair, read_photos, score
 from platewise.geometry import frame_of, quad_of
+from platewise.media.files import write_whole
 from platewise.media.images import encode, load
 from platewise.media.sampling import resize
-from platewise.results import Box, Result
+from platewise.results import Box, Failure, Result
 from platewise.text import LONGEST_TEXT, comparable
 from platewise.training import trials
-from platewise.training.calibration import calibrate
+from platewise.training.calibration import fit, outcomes
 from platewise.training.data import Crop, Data, Scene
 from platewise.training.export import export
 from platewise.training.loop import Machine, Plan, Run
 from platewise.vision import models
 from platewise.vision.recognizer import Recognizer
+from platewise.vision.scores import FILE, load_scores
 from platewise.vision.shapes import ALPHABET, KINDS
 
 FEWEST_TEXTS = 20
@@ -74,15 +76,30 @@ def tune(
             if progress.step < plan.steps and time.monotonic() < deadline:
                 raise KeyboardInterrupt
         export(run, data, validation, made, base)
-        # The new weights are too sure of the photos that they were trained on.
-        calibrate(made, trials.from_photos(Random(0), seen[1][:MOST_CALIBRATED], crop), start.threads)
-        after = Recognizer(threads=start.threads, region=start.setup.region, models=made)
-        tuned = Tuned(names, score(seen[1]), score(read_photos(after, held_back, crop)))
+        tuned = Tuned(names, score(seen[1]), _adjusted(made, seen[1], start, crop))
         if not tuned.is_worse:
             out.mkdir(parents=True, exist_ok=True)
             for file in sorted(made.iterdir(), key=lambda file: file.name == models.MANIFEST):
                 (out / file.name).write_bytes(file.read_bytes())
     return tuned
+
+
+def _adjusted(folder: Path, held_back: Sequence[tuple[Photo, Result]], start: Recognizer, crop: bool) -> Score:
+    """Adjust the folder's scores to the held-back photos, and say how it does on them.
+
+    The new weights are too sure of the photos that they were trained on, so those cannot serve.
+    Each half of the held-back ones is read with scores that were adjusted to the other half alone.
+    """
+    halves, scores = (held_back[::2], held_back[1::2]), load_scores(folder)
+    tuned = Recognizer(threads=start.threads, models=folder)
+    found = [[*outcomes(tuned, trials.from_photos(Random(0), half[: MOST_CALIBRATED // 2], crop))] for half in halves]
+    read: list[tuple[Photo, Result | Failure]] = []
+    for half, of_the_other in zip(halves, reversed(found), strict=True):
+        write_whole(folder / FILE, fit(of_the_other, scores).encoded())
+        after = Recognizer(threads=start.threads, region=start.setup.region, models=folder)
+        read += read_photos(after, [photo for photo, _ in half], crop)
+    write_whole(folder / FILE, fit(found[0] + found[1], scores).encoded())
+    return score(read)
 
 
 def split(photos: Sequence[Photo]) -> tuple[list[Photo], list[Photo]]:
