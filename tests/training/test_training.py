@@ -151,6 +151,49 @@ def test_one_command_trains_every_network_and_writes_a_model_folder(cli, data, p
     assert "KT58WXB" in cli("read", photo, "--models", "models", "--format", "csv").stdout
 
 
+def test_pruning_takes_the_channels_that_are_not_missed(data, monkeypatch):
+    import torch
+
+    from platewise.training import loop, pruning
+    from platewise.training.data import Data
+    from platewise.vision import networks
+
+    monkeypatch.setattr(pruning, "BATCHES", 2)
+    recipe = loop.RECIPES["detector"](Data(data))
+    networks.load_checkpoint(network := recipe.network().eval(), models.checkpoint_in(models.SHIPPED, "detector"))
+    _, (maker, norm, _), (reader, _, _), *_ = network.stride8
+    with torch.no_grad():
+        # Half of one layer's channels now repeat the others, and are still read. Only a refit makes up for them.
+        for each in (maker.weight, norm.weight, norm.bias, norm.running_mean, norm.running_var):
+            each[16:] = each[:16]
+        pictures = recipe.normalise(recipe.batch(9)["picture"])
+        before, cost = network(pictures)[0], pruning.cost_of(network)
+    pruning.prune(network, recipe, cost - 1)
+    assert reader.in_channels == 16 and pruning.cost_of(network) < cost
+    assert (network(pictures)[0] - before).abs().mean() < 0.01
+
+
+def test_a_detector_over_its_budget_is_pruned_and_exported(data, photo, cli, tmp_path, monkeypatch):
+    from platewise.training import export, loop, programme, pruning
+    from platewise.training.data import Data
+
+    monkeypatch.setattr(pruning, "BATCHES", 3)
+    monkeypatch.setattr(loop, "VALIDATION_BATCHES", 1)
+    monkeypatch.setitem(programme.BUDGETS, "detector", programme.BUDGETS["detector"] * 0.95)
+    parts, reports = (Data(data), Data(data, True)), []
+    arguments = tmp_path / "run", models.SHIPPED, 0.01, loop.Machine()
+    assert programme.train_all(["detector"], *parts, *arguments, lambda *report: reports.append(report))
+    taught = {stage.name: "imitation" in progress.validation for stage, progress in reports}
+    assert taught == {"prune": True, "recover": True, "kinds": False}
+    (made,) = export.export(tmp_path / "run", *parts, tmp_path / "models")
+    assert made.size < len(models.ModelFolder(models.SHIPPED).model("detector"))
+    assert platewise.Recognizer(models=tmp_path / "models").read(photo).plates[0].text == "KT58WXB"
+    wider = models.checkpoint_in(models.SHIPPED, "detector")
+    assert (
+        "pruned further" in cli("train", "average", "detector", wider, made.checkpoint, "--out", "a", status=2).stderr
+    )
+
+
 def test_one_command_fits_the_scores_anew(cli, data, photo, tmp_path):
     from tuning import write_fleet
 

@@ -115,7 +115,7 @@ def everything(
 @click.option("--rate", type=click.FloatRange(0), default=3e-4, help="The peak learning rate.")
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides the samples and the random weights.")
 @click.option("--only", default="", metavar="PREFIX", help="Train only the layers so named, such as verdict or kind.")
-@click.option("--teacher", default="", metavar="FILE", help="A reader's checkpoint to learn from, beside the labels.")
+@click.option("--teacher", default="", metavar="FILE", help="A reader or detector to learn from, beside the labels.")
 @click.option("--minutes", type=click.FloatRange(0), help="Save and stop after this long.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where to train.")
 @options.threads

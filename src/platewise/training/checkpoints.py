@@ -44,6 +44,8 @@ def average(network: nn.Module, first: Path, second: Path, share: float, out: Pa
     load_checkpoint(network, first)
     weights = {key: value.clone() for key, value in network.state_dict().items()}
     load_checkpoint(network, second)
+    if any(value.shape != weights[key].shape for key, value in network.state_dict().items()):
+        raise UsageError(f"{second} is pruned further than {first}, so the two cannot be averaged")
     for key, value in network.state_dict().items():
         if value.is_floating_point():
             value.lerp_(weights[key], share)

@@ -42,6 +42,11 @@ class DetectorRecipe(Recipe):
     def settled(network: nn.Module) -> list[nn.Module]:
         return networks.slow_to_train(network)
 
+    @staticmethod
+    def chains(network: nn.Module) -> list[nn.Module]:
+        blocks = [layer for layer in network.modules() if isinstance(layer, networks.Bottleneck)]
+        return [network.get_submodule("stride8"), *blocks, network.get_submodule("mix8")]
+
     @cached_property
     def _weights(self) -> list[float]:
         """Cumulative weights of the scenes, which lift small sources and rare kinds of vehicle."""
@@ -208,6 +213,19 @@ class DetectorRecipe(Recipe):
             "vehicle focal": focal[VEHICLE],
             "kind": ((kinds.argmax(1) == batch["kind"]) * share).sum(),
         }
+
+    def imitation(self, outputs: tuple[Tensor, ...], taught: tuple[Tensor, ...], batch: Batch) -> Tensor:
+        """Scores count wherever either network sees something, and boxes and kinds where the teacher does."""
+        (maps, kinds), (their_maps, their_kinds) = outputs, taught
+        seen = their_maps[:, :2].sigmoid() ** 2
+        either = torch.maximum(seen, maps[:, :2].detach().sigmoid() ** 2)
+        scores = either * (maps[:, :2] - their_maps[:, :2]) ** 2
+        boxes = seen * (maps[:, 2:] - their_maps[:, 2:]).unflatten(1, (2, 4)).abs().sum(2)
+        centres = (2 * scores + boxes).sum((0, 2, 3)) / seen.sum((0, 2, 3)).clamp(min=1)
+        kind = F.kl_div(kinds.log_softmax(1), their_kinds.log_softmax(1), reduction="none", log_target=True).sum(1)
+        share = F.avg_pool2d(seen[:, VEHICLE], 2)
+        loss: Tensor = 3 * centres[PLATE] + 1.5 * centres[VEHICLE] + 2 * (kind * share).sum() / share.sum().clamp(min=1)
+        return loss
 
     @staticmethod
     def agreement(expected: tuple[Tensor, ...], found: tuple[Tensor, ...]) -> Tensor:

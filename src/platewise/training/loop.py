@@ -53,7 +53,7 @@ class Plan:
     only: str = ""
     """Train only the layers whose names start with this, such as `verdict` or `kind`."""
     teacher: str = ""
-    """A reader's checkpoint, whose frames on Latin plates are learnt beside the labels."""
+    """A checkpoint whose outputs are learnt beside the labels."""
     seconds: float = math.inf
     """The schedule is fitted into this much training time, over any number of calls, if the steps would not fit."""
     batches: int = 1
@@ -114,6 +114,9 @@ class Run:
         self.network = self.recipe.network()
         if not self.state_file.exists():
             self._start()
+        elif self.checkpoint.exists():
+            # For its widths, which pruning may have changed.
+            networks.load_checkpoint(self.network, self.checkpoint)
         pretrained = plan.start != "scratch" or hasattr(self.network, "stride8")
         for layer in self.recipe.settled(self.network) if pretrained else []:
             layer.requires_grad_(False)
@@ -140,8 +143,6 @@ class Run:
         get_ema_multi_avg_fn(1 - 1 / min(max(self.step / 10, 1), 1000))(means, weights, count)
 
     def _teacher(self) -> nn.Module:
-        if not isinstance(self.recipe, ReaderRecipe):
-            raise UsageError("only a reader takes a --teacher")
         teacher = self.recipe.network().eval().requires_grad_(False)
         networks.load_checkpoint(teacher, Path(self.plan.teacher))
         return teacher.to(self.machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
@@ -190,10 +191,13 @@ class Run:
         native = torch.cuda.is_bf16_supported() if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
         with torch.autocast(device, torch.bfloat16, enabled=native):
             pictures = self.recipe.normalise(batch["picture"])
-            outputs = network(pictures)
-            if self.teacher:
-                batch["taught"] = self.teacher(pictures[batch["latin"]])[0].float()
-        return self.recipe.assess(tuple(output.float() for output in outputs), batch)
+            outputs = tuple(output.float() for output in network(pictures))
+            taught = self.teacher and tuple(output.float() for output in self.teacher(pictures))
+        figures = self.recipe.assess(outputs, batch)
+        if taught:
+            figures["imitation"] = self.recipe.imitation(outputs, taught, batch)
+            figures["loss"] = figures["loss"] + figures["imitation"]
+        return figures
 
     def progress(self) -> Progress:
         """The averaged weights' figures on augmented validation samples."""

@@ -2,16 +2,20 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from platewise.media.files import write_whole
-from platewise.training.checkpoints import average
+from platewise.training import pruning
+from platewise.training.checkpoints import average, save_checkpoint
 from platewise.training.data import Data
 from platewise.training.loop import RECIPES, Machine, Plan, Progress, Run
 from platewise.vision.models import SHIPPED, ModelFolder, checkpoint_in
+from platewise.vision.networks import load_checkpoint
 
 RATE_FROM_SCRATCH = 1.5e-3
+BUDGETS = {"detector": 3600}
+"""The most that a network may cost, in multiplications for a pixel. The whole MobileNet takes 6,000."""
 BATCHES = {"cpu": 1, "cuda": 4}
 """A GPU takes longer to start a small step than to make it."""
 
@@ -31,6 +35,8 @@ class Stage:
     """
     only: str = ""
     """Train only the layers whose names start with this."""
+    prunes: bool = False
+    """The network is first pruned to its budget. From then on it also learns from its wider self."""
 
 
 STAGES = (
@@ -41,6 +47,12 @@ STAGES = (
     Stage("detector", "settle", 0.065, 1e-4),
     Stage("corners", "learn", 0.03, 2e-4, kept=0.5),
 )
+PRUNING = (
+    Stage("detector", "prune", 0.5, 8e-4, prunes=True),
+    Stage("detector", "recover", 0.4, 5e-4),
+    Stage("detector", "kinds", 0.1, 1e-3, only="kind"),
+)
+"""For a detector over its budget. The shares are of its own time."""
 
 
 def train_all(
@@ -55,16 +67,14 @@ def train_all(
     stages = [stage for stage in STAGES if stage.network in networks]
     for network in dict.fromkeys(stage.network for stage in stages):
         origin = latest = ModelFolder(start).checkpoint(network) if start else None
-        own = [stage for stage in stages if stage.network == network]
-        if not origin:
-            # With nothing to forget, one run at a high rate does best.
-            own = [Stage(network, "learn", sum(stage.share for stage in own), RATE_FROM_SCRATCH)]
-        for seed, stage in enumerate(own):
+        teacher = ""
+        for seed, stage in enumerate(_stages_of(network, origin)):
             folder, seconds = run / f"{network}-{stage.name}", minutes * 60 * stage.share / sum(s.share for s in stages)
+            if latest and stage.prunes:
+                teacher, latest = _pruned(network, latest, training, folder)
             named = "shipped" if latest == origin and start == SHIPPED else str(latest or "scratch")
-            plan = Plan(
-                sys.maxsize, named, stage.rate, seed, stage.only, seconds=seconds, batches=BATCHES[machine.device]
-            )
+            taught = "" if stage.only else teacher
+            plan = Plan(sys.maxsize, named, stage.rate, seed, stage.only, taught, seconds, BATCHES[machine.device])
             training_run = Run(network, training, validation, folder, plan, machine)
             for progress in training_run.train():
                 report(stage, progress)
@@ -78,3 +88,27 @@ def train_all(
         assert latest
         write_whole(checkpoint_in(run, network), latest.read_bytes())
     return True
+
+
+def _stages_of(network: str, origin: Path | None) -> list[Stage]:
+    own = [stage for stage in STAGES if stage.network == network]
+    share = sum(stage.share for stage in own)
+    # With nothing to forget, one run at a high rate does best.
+    learn = Stage(network, "learn", share, RATE_FROM_SCRATCH)
+    if network not in BUDGETS:
+        return own if origin else [learn]
+    if not origin:
+        return [replace(learn, share=share * 2 / 3), *(replace(s, share=s.share * share / 3) for s in PRUNING)]
+    load_checkpoint(start := RECIPES[network].network(), origin)
+    return own if pruning.cost_of(start) <= BUDGETS[network] else [replace(s, share=s.share * share) for s in PRUNING]
+
+
+def _pruned(network: str, wide: Path, data: Data, folder: Path) -> tuple[str, Path]:
+    """The teacher and the start of a stage that prunes, both kept in its folder."""
+    teacher, narrow = folder / "wide.safetensors", folder / "narrow.safetensors"
+    if not narrow.exists():
+        write_whole(teacher, wide.read_bytes())
+        load_checkpoint(module := RECIPES[network].network(), wide)
+        pruning.prune(module, RECIPES[network](data), BUDGETS[network])
+        save_checkpoint(module, narrow)
+    return str(teacher), narrow

@@ -221,9 +221,6 @@ class ReaderRecipe(Recipe):
         numbers = verdict == Verdict.PLATE
         # Text that is there but no plate's is left to the verdict: unlearning it would cost real reads.
         loss = (HOPELESS * (surprise / HOPELESS).log1p() * numbers).mean() / 4 + F.cross_entropy(verdicts, verdict) / 2
-        if "taught" in batch:
-            own, taught = (F.log_softmax(each / SOFTENING, 2) for each in (frames[batch["latin"]], batch["taught"]))
-            loss += F.kl_div(own, taught, reduction="sum", log_target=True) * SOFTENING / 4 / len(frames)
 
         # Where a text is read rightly, the frame at which each character starts is known.
         spelt, starts = _best_paths(frames)
@@ -241,6 +238,11 @@ class ReaderRecipe(Recipe):
             "verdict": (verdicts.argmax(1) == verdict).float().mean(),
             "gaps": (((logits[..., 0] > 0) == gap) & told).sum() / told.sum().clamp(min=1),
         }
+
+    def imitation(self, outputs: tuple[Tensor, ...], taught: tuple[Tensor, ...], batch: Batch) -> Tensor:
+        """On Latin plates only, since a teacher may know no other script."""
+        own, theirs = (F.log_softmax(each[0][batch["latin"]] / SOFTENING, 2) for each in (outputs, taught))
+        return F.kl_div(own, theirs, reduction="sum", log_target=True) * SOFTENING / 4 / len(outputs[0])
 
     @staticmethod
     def agreement(expected: tuple[Tensor, ...], found: tuple[Tensor, ...]) -> Tensor:

@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from platewise.errors import UsageError
 from platewise.training.data import Data
 
 Sample: TypeAlias = dict[str, NDArray[np.generic]]
@@ -43,6 +44,11 @@ class Recipe(ABC):
         """Pretrained layers that stay fixed: slow to train, with little to gain."""
         return []
 
+    @staticmethod
+    def chains(network: nn.Module) -> list[nn.Module]:
+        """Parts whose layers follow one another with no branch, so that pruning can narrow them inside."""
+        return []
+
     @abstractmethod
     def samples(self, random: Random) -> Iterator[Sample]:
         """Augmented samples without end, which depend on nothing but `random`."""
@@ -50,6 +56,10 @@ class Recipe(ABC):
     @abstractmethod
     def assess(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         """`loss`, which training lowers, and other figures worth printing."""
+
+    def imitation(self, outputs: tuple[Tensor, ...], taught: tuple[Tensor, ...], batch: Batch) -> Tensor:
+        """The further loss for straying from a teacher's outputs."""
+        raise UsageError("only a reader or a detector takes a --teacher")
 
     @staticmethod
     @abstractmethod

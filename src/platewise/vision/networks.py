@@ -245,12 +245,28 @@ def standardised(pictures: Tensor) -> Tensor:
     return (x / ((x * x).mean((1, 2, 3), keepdim=True).sqrt() + 0.01)).permute(0, 3, 1, 2)
 
 
+def resize(layer: nn.Module, weights: dict[str, Tensor]) -> None:
+    """Give a convolution or a batch norm these weights, which may have fewer channels than it."""
+    for key, value in weights.items():
+        old, value = getattr(layer, key), value.detach().to(getattr(layer, key), copy=True)
+        setattr(layer, key, nn.Parameter(value, old.requires_grad) if isinstance(old, nn.Parameter) else value)
+    if isinstance(layer, nn.Conv2d):
+        layer.groups = len(layer.weight) if layer.groups > 1 else 1
+        layer.out_channels, layer.in_channels = len(layer.weight), layer.weight.shape[1] * layer.groups
+
+
 def load_checkpoint(network: nn.Module, file: Path) -> None:
     try:
         with safe_open(file, "numpy") as stored:
             arrays, notes = {key: stored.get_tensor(key) for key in stored.keys()}, stored.metadata() or {}  # noqa: SIM118
         migration.current_checkpoint(arrays, notes)
         weights = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        for name, layer in network.named_modules():
+            # A pruned network is narrower than it was built.
+            if isinstance(layer, nn.Conv2d | nn.BatchNorm2d) and "head" not in name:
+                own = {key: each for key, each in layer.state_dict().items() if each.ndim}
+                if weights[f"{name}.weight"].numel() < own["weight"].numel():
+                    resize(layer, {key: weights[f"{name}.{key}"] for key in own})
         network.load_state_dict(network.fitted(weights, notes["alphabet"]) if isinstance(network, Reader) else weights)
     except (OSError, KeyError, SafetensorError, RuntimeError) as error:
         raise ModelError(f"{file} is not a checkpoint of this network: {str(error).splitlines()[0]}") from error
