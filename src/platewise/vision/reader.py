@@ -21,7 +21,7 @@ LEGIBLE_WIDTH = 27
 """In pixels. On a narrower plate most texts are wrong, and the verdict says nothing."""
 WORTH_REREADING, CONCLUSIVE = 0.12, 0.97
 """A text between these probabilities is read again."""
-WORTH_SHARPENING = 0.6
+WORTH_SHARPENING = 0.8
 """If it is then still under this, it is read once more, with its motion blur undone."""
 OTHER_FRAMINGS = ((WIDER, (1.02, 1.0)), (1.0, (1.2, 1.26)))
 """For each further reading, by how much its box grows for a new fit of its corners, and its margin round those.

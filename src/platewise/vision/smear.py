@@ -11,7 +11,7 @@ from platewise.vision.shapes import READER_SIZE
 
 FINE = (2 * READER_SIZE[0], 2 * READER_SIZE[1])
 """The size at which a smear is measured."""
-SHORTEST, LONGEST = 7, (32, 24)
+SHORTEST, LONGEST = 10, (32, 24)
 """In pixels of that size. The reader minds no shorter smear, and nothing is left under a longer one."""
 SHORTEST_IN_FRAME = 2.5
 """In the frame's pixels. A shorter one is the trace of enlarging them."""
@@ -53,6 +53,8 @@ def smear_of(fine: Pixels, extent: tuple[float, float]) -> tuple[int, int]:
     across, down = _frequencies(*FINE)
     power = np.abs(np.fft.rfft2((grey - grey.mean()) * _WINDOW)) ** 2 * (across**2 + down**2)
     cepstrum = np.fft.irfft2(np.log(power + FLOOR * power.mean() + 1e-6))
+    # A trough is wider than a pixel, and the noise around it is not.
+    cepstrum = np.fft.ifftshift(cv2.GaussianBlur(np.fft.fftshift(cepstrum), (0, 0), 1))
     y, x = _STEPS
     in_frame = np.hypot(x * extent[0] / FINE[0], y * extent[1] / FINE[1])
     best = (cepstrum[y, x] * ((np.hypot(x, y) >= SHORTEST) & (in_frame >= SHORTEST_IN_FRAME))).argmin()
