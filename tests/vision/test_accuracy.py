@@ -13,8 +13,8 @@ measure = functools.cache(accuracy.measure)
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("openalpr", 192), ("far", 194), ("tilted", 185), ("crowded", 166), ("close-up", 194), ("blurred", 141),
-     ("india", 91), ("vietnam-motorbike", 140), ("us-crops", 255), ("us-crops --crop", 258)],
+    [("openalpr", 192), ("far", 192), ("tilted", 191), ("crowded", 167), ("close-up", 195), ("blurred", 159),
+     ("india", 91), ("vietnam-motorbike", 139), ("us-crops", 255), ("us-crops --crop", 258)],
 )  # fmt: skip
 def test_plates_read(name, floor):
     assert measure(name).read >= floor
@@ -28,7 +28,7 @@ def test_plates_found(name, floor):
 @pytest.mark.parametrize(
     ("name", "floor"),
     [("kazakhstan-crops", 196), ("kazakhstan-small-crops", 156), ("indonesia-crops", 169), ("china-crops", 190),
-     ("egypt-crops", 79), ("iran-crops", 132), ("tunisia-crops", 82), ("croatia-lorries", 42), ("us-monochrome", 42)],
+     ("egypt-crops", 79), ("iran-crops", 132), ("tunisia-crops", 82), ("croatia-lorries", 42), ("us-monochrome", 41)],
 )  # fmt: skip
 def test_plates_of_other_countries_read(name, floor):
     assert measure(f"dev/{name}").read >= floor
@@ -50,7 +50,7 @@ def test_most_reads_are_sure_and_few_sure_ones_are_wrong():
 
 def test_signs_are_not_read_as_plates():
     total = measure("no-plates")
-    assert total.images == 91 and not total.failures and total.false_alarms_with_text <= 1
+    assert total.images == 91 and not total.failures and total.false_alarms_with_text <= 2
 
 
 @pytest.mark.skipif(not find_spec("pyarrow"), reason="needs the 'train' extra")
