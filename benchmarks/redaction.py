@@ -40,6 +40,7 @@ from platewise.redaction.places import Kind, Plan
 from platewise.redaction.request import Request
 from platewise.redaction.tracks import Linker
 from platewise.redaction.video import plan_video
+from platewise.text import distance
 from platewise.vision.recognizer import default_recognizer
 
 SETS = ("openalpr", "romania-dashcam", "far", "crowded")
@@ -59,6 +60,8 @@ class Coverage:
     """The covered share of each picture outside its plates."""
     texts: int = 0
     """How many `read` got from the results, turned each way."""
+    labelled: int = 0
+    """How many of those are within two characters of a labelled plate."""
 
     def add(self, covered: Pixels, plates: Iterable[Box]) -> None:
         rest = covered.copy()
@@ -76,8 +79,8 @@ class Coverage:
         return f"{self.hidden} of {len(self.plates)} covered, and {np.mean(self.elsewhere):.2%} of the rest"
 
 
-def texts_in(picture: Pixels) -> int:
-    return len({plate.text for turn in TURNS for plate in platewise.read(turn.apply(picture)).plates} - {None})
+def texts_in(picture: Pixels) -> set[str]:
+    return {plate.text for turn in TURNS for plate in platewise.read(turn.apply(picture)).plates if plate.text}
 
 
 def covers_of(plan: Plan) -> Callable[[int], Pixels]:
@@ -93,7 +96,9 @@ def of_photos(photos: Iterable[Photo], read_again: bool = True) -> Coverage:
         plan = plan_photo([frame := load(photo.image)], recognizer, Request.parse(recognizer))
         coverage.add(covers_of(plan)(0), photo.boxes)
         if read_again:
-            coverage.texts += texts_in(load(encode(painted(frame, patches_for(frame, plan.places, "blank")))))
+            texts = texts_in(load(encode(painted(frame, patches_for(frame, plan.places, "blank")))))
+            coverage.texts += len(texts)
+            coverage.labelled += sum(any(distance(text, p.text or "") <= 2 for p in photo.plates) for text in texts)
     return coverage
 
 
@@ -111,7 +116,9 @@ def photos() -> None:
         coverage = of_photos(testsets.photos(name))
         # The upright box of a tilted plate holds much that no cover should hide.
         boxes = "" if name == "tilted" else f"{coverage}; "
-        print(f"{name:22} {boxes}texts read from the results: {coverage.texts}", flush=True)
+        print(
+            f"{name:22} {boxes}texts read from the results: {coverage.texts} ({coverage.labelled} labelled)", flush=True
+        )
 
 
 def signs() -> None:
@@ -158,7 +165,7 @@ def turned() -> None:
         texts = []
         for file in sorted((DATA / "faults" / kind).glob("*.mp4")):
             with Video(str(_redacted(file)[1])) as copy:
-                texts += [texts_in(frame.pixels) for frame in islice(copy.frames(), 0, None, 3)]
+                texts += [len(texts_in(frame.pixels)) for frame in islice(copy.frames(), 0, None, 3)]
         print(f"{kind:22} texts read from {len(texts)} frames of the results: {sum(texts)}", flush=True)
 
 

@@ -73,7 +73,7 @@ def test_every_measure_has_a_plain_reason():
 
 
 def test_a_speck_is_a_plate_only_where_no_nearer_one_shows():
-    speck, near = decide(reading(box=(9, 9, 29, 15)), vehicles=[]), decide(reading(("ABC123", 0.9)))
+    speck, near = decide(reading(box=(9, 9, 29, 15)), 0.95, vehicles=[]), decide(reading(("ABC123", 0.9)))
     assert best_first([speck], Trace()) == [speck.plate] and best_first([speck, near], Trace()) == [near.plate]
 
 

@@ -9,8 +9,6 @@ from platewise.media.pixels import Pixels
 
 ENOUGH_DETAIL = 0.6
 """A warp takes a reduced picture if that has so many pixels for each one that it makes."""
-OVERSAMPLED_FROM = (1.75, 3.75)
-"""With so many of the picture's pixels for each one made, a warp is made twice or four times as large, and halved."""
 
 
 def resize(image: Pixels, size: Size) -> Pixels:
@@ -22,7 +20,8 @@ def resize(image: Pixels, size: Size) -> Pixels:
     width, height = size
     rows, columns = image.shape[:2]
     if 0.25 * columns <= width < 0.4 * columns and rows > 1:
-        image = _halved(image)
+        # OpenCV has a fast path for halving exactly.
+        image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     elif width < 0.4 * columns:
         image = np.asarray(cv2.resize(image, (2 * width, 2 * height)))
     return np.asarray(cv2.resize(image, size))
@@ -33,8 +32,8 @@ def flatten(picture: Picture, quad: Floats, size: Size) -> Pixels:
     across, down = sides(quad)
     image, wide, high = at_least(picture, ENOUGH_DETAIL * size[0] / max(across, 1))
     quad, across, down = quad * (wide, high), across * wide, down * high
-    halvings = sum(max(across / size[0], down / size[1]) >= detail for detail in OVERSAMPLED_FROM)
-    width, height = size[0] << halvings, size[1] << halvings
+    oversample = min(4, int(max(across / size[0], down / size[1]) + 0.25)) or 1
+    width, height = size[0] * oversample, size[1] * oversample
     # OpenCV's warp takes sources under 32,767 px a side, so it gets only the part that it needs.
     box = bounds(quad)
     left = min(max(int(box.x1) - 2, 0), image.shape[1] - 1)
@@ -45,12 +44,5 @@ def flatten(picture: Picture, quad: Floats, size: Size) -> Pixels:
     # The warp of a parallelogram needs no division, and takes a third of the time.
     affine = (abs(matrix[2, 0]) * width + abs(matrix[2, 1]) * height) * across < 0.01
     warp, matrix = (cv2.warpAffine, matrix[:2]) if affine else (cv2.warpPerspective, matrix)
-    flat: Pixels = np.asarray(warp(part, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE))
-    for _ in range(halvings):
-        flat = _halved(flat)
-    return flat
-
-
-def _halved(image: Pixels) -> Pixels:
-    """OpenCV has a fast path for this."""
-    return np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    flat = warp(part, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(cv2.resize(flat, size, interpolation=cv2.INTER_AREA) if oversample > 1 else flat)

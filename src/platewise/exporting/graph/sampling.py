@@ -6,10 +6,11 @@ from platewise.exporting.graph.arrays import arange, concatenate, floats, floor,
 from platewise.exporting.graph.geometry import bounds, frame_of, homography, sides
 from platewise.exporting.graph.tracing import Operand, Value, branch, once, op, value
 from platewise.geometry import SQUARE, Size
-from platewise.media.sampling import OVERSAMPLED_FROM
 
 ALIASES_UNDER = 0.4
 """At a smaller scale than this, a pixel is the mean of four samples."""
+FOUR_SAMPLES_FROM = 1.75
+"""The same for a warp, in pixels of the picture for each one that is made."""
 MOST_DETAIL = 4
 """A warp takes no more pixels than this across each one that it makes."""
 
@@ -43,7 +44,7 @@ def flatten(picture: Value, quad: Value, size: Size) -> Value:
     """Warp what lies in `quad` to an upright picture of `size`. Borders replicate."""
     matrix, detail = homography(quad), sides(quad) / size
     four = np.vstack([(SQUARE / size / 2).T, np.zeros(4)])
-    (offsets,) = branch(detail.max() >= OVERSAMPLED_FROM[0], lambda: [four], [np.zeros((3, 1))])
+    (offsets,) = branch(detail.max() >= FOUR_SAMPLES_FROM, lambda: [four], [np.zeros((3, 1))])
     points = (matrix @ once(lambda: _centres(size)))[:, None] + (matrix @ offsets)[..., None]
     step = maximum(floor(detail.min() / MOST_DETAIL), 1)
     samples = sample(picture, points[:2] / points[2], bounds(quad), step)
