@@ -50,7 +50,7 @@ def test_most_reads_are_sure_and_few_sure_ones_are_wrong():
 
 def test_signs_are_not_read_as_plates():
     total = measure("no-plates")
-    assert total.images == 91 and not total.failures and total.false_alarms_with_text <= 2
+    assert total.images == 91 and not total.failures and total.false_alarms_with_text <= 1
 
 
 @pytest.mark.skipif(not find_spec("pyarrow"), reason="needs the 'train' extra")
