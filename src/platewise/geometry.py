@@ -46,6 +46,12 @@ def sides(quad: Floats) -> tuple[float, float]:
     return (top + bottom) / 2, (left + right) / 2
 
 
+def rotation(degrees: float) -> Floats:
+    """For row vectors: `points @ rotation(d)`."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return np.array([[cos, sin], [-sin, cos]], np.float32)
+
+
 def homography(source: Floats, target: Floats) -> Floats:
     matrix = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
     return np.asarray(matrix, np.float64)

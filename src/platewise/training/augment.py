@@ -23,12 +23,6 @@ def noise(random: Random, *shape: int) -> Floats:
     return np.random.default_rng(random.getrandbits(32)).standard_normal(shape, np.float32)
 
 
-def rotation(degrees: float) -> Floats:
-    """For row vectors: `points @ rotation(d)`."""
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return np.array([[cos, sin], [-sin, cos]], np.float32)
-
-
 def jitter(random: Random, quad: Floats, amount: float) -> Floats:
     """The quad as an imperfect corner finder would give it; `amount` is a share of half its width."""
     moved = noise(random, 4, 2) * 0.6 + noise(random, 1, 2) * 0.6 + SQUARE * noise(random, 1, 2) * 0.8

@@ -17,12 +17,11 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional as F
 
-from platewise.geometry import quad_of
+from platewise.geometry import quad_of, rotation
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import COLOURS, Box
 from platewise.synthetic.scenes import car, park, street
-from platewise.training import augment
 from platewise.training.data import Scene
 from platewise.training.recipe import Batch, Recipe, Sample
 from platewise.vision import networks
@@ -131,7 +130,7 @@ def _view(random: Random, picture: Pixels) -> Pixels:
     """As a detector's box would frame it, in slightly other light: more would change the colour's name."""
     across, down = (SIDE / ROOM * random.uniform(0.72, 1.1) for _ in range(2))
     centre = [SIDE / 2 + random.gauss(0, 0.04 * SIDE) for _ in range(2)]
-    quad = quad_of(Box(0, 0, 0, 0).sized(across, down)) @ augment.rotation(random.gauss(0, 5)) + centre
+    quad = quad_of(Box(0, 0, 0, 0).sized(across, down)) @ rotation(random.gauss(0, 5)) + centre
     view = flatten(picture, quad[[1, 0, 3, 2]] if random.random() < 0.5 else quad, COLOUR_SIZE)
     if random.random() < 0.15:
         small = random.randint(20, 40)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from platewise.geometry import SQUARE, Floats, bounds, frame_of, homography, project, quad_of
+from platewise.geometry import SQUARE, Floats, bounds, frame_of, homography, project, quad_of, rotation
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.training import augment
@@ -60,7 +60,7 @@ def _view(random: Random, image: Pixels, quad: Floats) -> Sample:
         image, quad = image[y1:y2, x1:x2], quad - np.array([x1, y1], np.float32)
     roll = random.uniform(-38, 38) if random.random() < 0.35 else random.gauss(0, 4)
     slant = np.array([[1, random.gauss(0, 0.08)], [random.gauss(0, 0.08), 1]], np.float32)
-    turn = slant @ augment.rotation(roll)
+    turn = slant @ rotation(roll)
     box = quad_of(bounds(quad @ turn))
     error = random.choice([0.04, 0.08, 0.13])
     found = bounds(box + augment.noise(random, 1, 2).clip(-2, 2) * (box[2] - box[0]) * error / 2)

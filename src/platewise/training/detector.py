@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from platewise.geometry import Floats, bounds, frame_of, homography, project, quad_of, sides
+from platewise.geometry import Floats, bounds, frame_of, homography, project, quad_of, rotation, sides
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import Box
@@ -258,7 +258,7 @@ def _window(random: Random, image: Pixels, plates: list[Floats]) -> Floats:
     corners = quad_of(Box(0, 0, 0, 0).sized(SIZE[0] / scale, SIZE[1] / scale * stretch))
     if not plates and random.random() < 0.5:
         corners = corners[[1, 0, 3, 2]]
-    return np.asarray(corners @ augment.rotation(roll) + centre, np.float32)
+    return np.asarray(corners @ rotation(roll) + centre, np.float32)
 
 
 def _cells(box: Box) -> tuple[slice, slice]:

@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from platewise.geometry import Floats, bounds, frame_of, grow, quad_of, sides
+from platewise.geometry import Floats, bounds, frame_of, grow, quad_of, rotation, sides
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import Box
@@ -15,7 +15,7 @@ from platewise.synthetic import placards
 from platewise.synthetic.lettering import any_colour, blend, filled, line, stamp
 from platewise.synthetic.overlays import paste
 from platewise.synthetic.parts import colours, emblem
-from platewise.training import augment, mounting
+from platewise.training import mounting
 from platewise.training.data import TRUSTED_LABEL, Scene
 
 
@@ -51,7 +51,7 @@ def refit(random: Random, image: Pixels, car: Box, quad: Floats, plate: Pixels) 
     mounting.remove_plate(random, image, quad)
     width, (run, rise) = car.width * random.uniform(0.155, 0.22), quad[1] - quad[0]
     flat = quad_of(Box(0, 0, 0, 0).sized(width, width * random.uniform(0.45, 0.54)))
-    placed = np.asarray(flat @ augment.rotation(math.degrees(math.atan2(rise, run))) + quad.mean(0), np.float32)
+    placed = np.asarray(flat @ rotation(math.degrees(math.atan2(rise, run))) + quad.mean(0), np.float32)
     paste(image, np.asarray(cv2.convertScaleAbs(plate, alpha=max(light, 0.3))), placed)
     return placed
 

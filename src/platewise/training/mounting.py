@@ -6,7 +6,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from platewise.geometry import Floats, bounds, grow, quad_of, sides
+from platewise.geometry import Floats, bounds, grow, quad_of, rotation, sides
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import Box
@@ -30,7 +30,7 @@ def _place(random: Random, thing: Pixels, centre: tuple[float, float], size: flo
     """A slightly turned quad of the thing's shape, with the area of a square of side `size`."""
     shape = (thing.shape[1] / thing.shape[0]) ** 0.5
     quad = quad_of(Box(0, 0, 0, 0).sized(size * shape * random.uniform(0.85, 1), size / shape))
-    return np.asarray(quad @ augment.rotation(random.gauss(0, 2.5)) + centre, np.float32)
+    return np.asarray(quad @ rotation(random.gauss(0, 2.5)) + centre, np.float32)
 
 
 def _weathered(random: Random, thing: Pixels, light: float) -> Pixels:

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from platewise.geometry import bounds, frame_of, grow, quad_of
+from platewise.geometry import bounds, frame_of, grow, quad_of, rotation
 from platewise.media.pixels import Pixels
 from platewise.media.sampling import flatten
 from platewise.results import Box
@@ -118,7 +118,7 @@ def _on_a_panel(random: Random, image: Pixels, slot: Box, picture: Pixels, is_a_
     shape = picture.shape[1] / picture.shape[0] * random.uniform(0.85, 1.1)
     side = max(slot.area**0.5, 24) * random.uniform(0.8, 1.15)
     flat = quad_of(slot.sized(side * shape**0.5, side / shape**0.5)) - slot.centre
-    quad = flat @ augment.rotation(random.gauss(0, 3)) + slot.centre
+    quad = flat @ rotation(random.gauss(0, 3)) + slot.centre
     paste(image, np.asarray(cv2.convertScaleAbs(augment.shade(random, picture), alpha=random.uniform(0.4, 1))), quad)
     if is_a_plate and random.random() < 0.4:
         random.choice([hardships.wash_out, hardships.wash_out, hardships.haze, hardships.overshadow])(

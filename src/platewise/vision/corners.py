@@ -3,9 +3,8 @@
 import math
 
 import cv2
-import numpy as np
 
-from platewise.geometry import Floats, bounds, quad_of
+from platewise.geometry import Floats, bounds, quad_of, rotation
 from platewise.media.layered import Picture
 from platewise.media.sampling import flatten
 from platewise.results import Box
@@ -53,5 +52,4 @@ class CornerFinder:
 def _levelling(quad: Floats) -> Floats:
     """The rotation, for row vectors, that makes the quad's top and bottom edges level."""
     x, y = (quad[1] + quad[2] - quad[0] - quad[3]).tolist()
-    roll = math.atan2(y, x)
-    return np.array([[math.cos(roll), -math.sin(roll)], [math.sin(roll), math.cos(roll)]], np.float32)
+    return rotation(-math.degrees(math.atan2(y, x)))

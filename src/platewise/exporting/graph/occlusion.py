@@ -6,7 +6,7 @@ from platewise.exporting.graph.arrays import absolute, concatenate, floats, inte
 from platewise.exporting.graph.geometry import frame_of, quad_of, sides
 from platewise.exporting.graph.sampling import flatten
 from platewise.exporting.graph.tracing import Operand, Value, loop, value
-from platewise.vision.occlusion import BAND, CLEAR_OF_THE_PLATE, COLUMN, LEANS, REACH, ROWS, STANDS_OUT
+from platewise.vision.occlusion import ABOVE_AND_BELOW, BAND, CLEAR_OF_THE_PLATE, COLUMN, LEANS, REACH, ROWS, STANDS_OUT
 
 SIDE = 32
 """Columns to each side of the plate's end: enough for the steepest lean beside a plate twice as high as long."""
@@ -32,7 +32,7 @@ def ends_at_a_post(frame: Value, quad: Value) -> Value:
         weights = floats(shown) / maximum(shown.sum(), 1)
         unevenness = absolute(outer - (outer @ weights)[..., None]).max(0) @ weights
         # Above the plate and below it. The edge must stand out in each that the picture shows.
-        parts = floats(shown & (down * [[-1], [1]] > CLEAR_OF_THE_PLATE * height))
+        parts = floats(shown & (down * ABOVE_AND_BELOW > CLEAR_OF_THE_PLATE * height))
         judged = parts.sum(1) > 2
         steps = absolute(outer - inner).max(0) @ (parts / maximum(parts.sum(1), 1)[:, None]).transpose(1, 0)
         faint = (steps <= STANDS_OUT * (unevenness[..., None] + 1)) & judged
